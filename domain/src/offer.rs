@@ -1,0 +1,141 @@
+use std::sync::Arc;
+
+use crate::{
+    Actor, Change, Command, Creation, Event, Order, OrderId, Refusal, Reservation, StreamId,
+    Summary, Timestamp, order_book::OrderBook,
+};
+
+/// The whole state of one stream: an offer's terms, its stock and all its orders.
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub(crate) summary: Summary,
+    pub(crate) orders: OrderBook,
+    /// Handed to the next order if that buys the same thing in the same instant.
+    pub(crate) last_reservation: Option<Arc<Reservation>>,
+}
+
+impl Offer {
+    /// The first event of a new stream, and the draft that it makes.
+    pub fn create(
+        stream: StreamId,
+        creation: Creation,
+        actor: Actor,
+        now: Timestamp,
+    ) -> Result<(Self, Event), Refusal> {
+        creation.terms.validate()?;
+        let offer = Self::draft(stream, &creation, now);
+        let change = Change::Created(Box::new(creation));
+        Ok((offer, Event { version: 1, at: now, actor, change }))
+    }
+
+    /// The offer that `event` opens, if it is a creation.
+    pub fn opened_by(stream: StreamId, event: &Event) -> Option<Self> {
+        match &event.change {
+            Change::Created(creation) => Some(Self::draft(stream, creation, event.at)),
+            _ => None,
+        }
+    }
+
+    fn draft(stream: StreamId, creation: &Creation, at: Timestamp) -> Self {
+        Self {
+            summary: Summary::new(stream, creation, at),
+            orders: OrderBook::default(),
+            last_reservation: None,
+        }
+    }
+
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    pub fn order(&self, id: OrderId) -> Option<&Order> {
+        self.orders.get(id)
+    }
+
+    pub fn orders(&self) -> impl Iterator<Item = &Order> {
+        self.orders.iter()
+    }
+
+    pub fn apply(&mut self, event: &Event) {
+        let summary = &mut self.summary;
+        summary.version = event.version;
+        summary.updated_at = event.at;
+        match &event.change {
+            Change::Created(_) => {}
+            Change::Offer(change) => summary.apply(change, event.at),
+            Change::Reserved { reservation, .. } => {
+                if let Some(order) = Order::opened_by(event) {
+                    summary.count(&order, 1);
+                    self.orders.insert(order);
+                }
+                self.last_reservation = Some(Arc::clone(reservation));
+            }
+            Change::Order(id, _) => self.orders.update(*id, |order| {
+                summary.count(order, -1);
+                order.apply(event);
+                summary.count(order, 1);
+            }),
+        }
+    }
+
+    /// What `command` would change at `now`. `Ok(None)` is a success with nothing to record,
+    /// such as a repeat.
+    pub fn decide(
+        &self,
+        actor: &Actor,
+        command: &Command,
+        now: Timestamp,
+    ) -> Result<Option<Change>, Refusal> {
+        let now = self.clock(now);
+        let summary = &self.summary;
+        let order = |id: &OrderId| self.order_seen_by(actor, *id);
+        let on_order = |id: &OrderId| {
+            let id = *id;
+            move |change: Option<_>| change.map(|change| Change::Order(id, change))
+        };
+        let on_offer = |change: Option<_>| change.map(Change::Offer);
+        match command {
+            Command::Approve => summary.approve().map(on_offer),
+            Command::Pause => summary.pause().map(on_offer),
+            Command::Resume => summary.resume().map(on_offer),
+            Command::Close => Ok(on_offer(summary.close())),
+            Command::Edit(edit) => summary.edit(edit).map(on_offer),
+            Command::Settle => summary.settle(now).map(on_offer),
+            Command::IssueCode(buyer) => summary.ensure_open_to(buyer, now).map(|()| None),
+            Command::Reserve(request) => self.reserve(request, now),
+            Command::CreateOrder(id) => order(id)?.create(now).map(on_order(id)),
+            Command::ChangeDetails(id) => order(id)?.change_details(actor).map(on_order(id)),
+            Command::Cancel(id) => order(id)?.cancel().map(on_order(id)),
+            Command::Expire(id) => order(id)?.expire(now).map(on_order(id)),
+            Command::Pay(id, receipt) => Ok(on_order(id)(self.pay(order(id)?, receipt))),
+            Command::Refund(id, refund) => order(id)?.refund(refund).map(on_order(id)),
+        }
+    }
+
+    /// Decides, and applies the event if there is one.
+    pub fn execute(
+        &mut self,
+        actor: &Actor,
+        command: &Command,
+        now: Timestamp,
+    ) -> Result<Option<Event>, Refusal> {
+        Ok(self.decide(actor, command, now)?.map(|change| {
+            let (version, at) = (self.summary.version + 1, self.clock(now));
+            let event = Event { version, at, actor: actor.clone(), change };
+            self.apply(&event);
+            event
+        }))
+    }
+
+    /// Time never runs backwards within a stream, whatever the database's clock does.
+    pub fn clock(&self, now: Timestamp) -> Timestamp {
+        now.max(self.summary.updated_at)
+    }
+
+    /// To a buyer, another buyer's order does not exist.
+    fn order_seen_by(&self, actor: &Actor, id: OrderId) -> Result<&Order, Refusal> {
+        self.order(id)
+            .filter(|order| !matches!(actor, Actor::Buyer(buyer) if *buyer != order.buyer))
+            .ok_or(Refusal::NoSuchOrder)
+    }
+}

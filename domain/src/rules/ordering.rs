@@ -1,0 +1,44 @@
+//! An unpaid order's life: create, change details, cancel and expire.
+
+use crate::{Actor, Order, OrderChange, OrderStatus, Refusal, Timestamp};
+
+type Decision = Result<Option<OrderChange>, Refusal>;
+
+impl Order {
+    pub(crate) fn create(&self, now: Timestamp) -> Decision {
+        if self.created || self.was_paid() {
+            Ok(None)
+        } else if !self.status.is_open() {
+            Err(Refusal::state(format!("The reservation is {}.", self.status)))
+        } else if now >= self.reservation.expires_at {
+            Err(Refusal::state("The reservation is expired."))
+        } else {
+            Ok(Some(OrderChange::Created))
+        }
+    }
+
+    pub(crate) fn change_details(&self, actor: &Actor) -> Decision {
+        if self.was_paid() && matches!(actor, Actor::Buyer(_)) {
+            return Err(Refusal::state("The order is paid; only the shop can change its details."));
+        }
+        Ok(Some(OrderChange::DetailsChanged))
+    }
+
+    pub(crate) fn cancel(&self) -> Decision {
+        if self.was_paid() {
+            return Err(Refusal::state("The order has been paid, so it cannot be cancelled."));
+        }
+        Ok(self.status.is_open().then_some(OrderChange::Cancelled))
+    }
+
+    pub(crate) fn expire(&self, now: Timestamp) -> Decision {
+        if self.status.is_open() && now < self.reservation.expires_at {
+            return Err(Refusal::state("The order's deadline has not come."));
+        }
+        Ok(self.status.is_open().then_some(OrderChange::Expired))
+    }
+
+    pub(super) fn was_paid(&self) -> bool {
+        matches!(self.status, OrderStatus::Paid | OrderStatus::Refunded)
+    }
+}

@@ -1,0 +1,160 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Creation, Line, OfferChange, OfferId, Order, OrderStatus, StreamId, Terms, Timestamp};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OfferStatus {
+    Draft,
+    Upcoming,
+    Live,
+    SoldOut,
+    Paused,
+    Ended,
+}
+
+/// Units taken from stock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Units {
+    pub held: u64,
+    pub sold: u64,
+}
+
+impl Units {
+    pub fn taken(self) -> u64 {
+        self.held + self.sold
+    }
+}
+
+/// An offer without its orders: all that lists, checkout and the stream's head need.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub id: OfferId,
+    pub stream: StreamId,
+    pub version: u64,
+    pub updated_at: Timestamp,
+    pub terms: Terms,
+    /// Counts price changes; an order code is good for one revision.
+    pub price_revision: u32,
+    pub approved: bool,
+    pub paused: bool,
+    pub closed_at: Option<Timestamp>,
+    pub settled: bool,
+    /// One for each of the terms' lines.
+    units: Vec<Units>,
+    /// How many orders have each status.
+    pub orders: BTreeMap<OrderStatus, u64>,
+    /// How many orders have a payment that is due for refund.
+    pub refunds_due: u64,
+}
+
+impl Summary {
+    pub(crate) fn new(stream: StreamId, creation: &Creation, at: Timestamp) -> Self {
+        Self {
+            id: creation.offer_id.clone(),
+            stream,
+            version: 1,
+            updated_at: at,
+            terms: creation.terms.clone(),
+            price_revision: 0,
+            approved: false,
+            paused: false,
+            closed_at: None,
+            settled: false,
+            units: vec![Units::default(); creation.terms.lines().count()],
+            orders: BTreeMap::new(),
+            refunds_due: 0,
+        }
+    }
+
+    pub(crate) fn apply(&mut self, change: &OfferChange, at: Timestamp) {
+        match change {
+            OfferChange::Approved => self.approved = true,
+            OfferChange::Paused => self.paused = true,
+            OfferChange::Resumed => self.paused = false,
+            OfferChange::Closed => self.closed_at = Some(at),
+            OfferChange::Settled(_) => self.settled = true,
+            OfferChange::Edited(terms) => {
+                self.price_revision += u32::from(terms.price != self.terms.price);
+                self.terms = Terms::clone(terms);
+                self.units.resize(terms.lines().count(), Units::default());
+            }
+        }
+    }
+
+    /// Counts an order in (`+1`) or out (`-1`). A change to an order is out, apply, in.
+    pub(crate) fn count(&mut self, order: &Order, sign: i64) {
+        let add = |total: &mut u64, part: u64| {
+            *total = total.saturating_add_signed(sign * part.cast_signed());
+        };
+        add(self.orders.entry(order.status).or_default(), 1);
+        add(&mut self.refunds_due, order.has_refund_due().into());
+        if let Ok(line) = self.terms.line(Some(&order.reservation.sku)) {
+            let (total, part) = (&mut self.units[line.index], order.units());
+            add(&mut total.held, part.held);
+            add(&mut total.sold, part.sold);
+        }
+    }
+
+    pub fn units_of(&self, line: Line<'_>) -> Units {
+        self.units.get(line.index).copied().unwrap_or_default()
+    }
+
+    pub fn available_of(&self, line: Line<'_>) -> u64 {
+        u64::from(line.stock.get()).saturating_sub(self.units_of(line).taken())
+    }
+
+    pub fn units(&self) -> Units {
+        Units {
+            held: self.units.iter().map(|units| units.held).sum(),
+            sold: self.units.iter().map(|units| units.sold).sum(),
+        }
+    }
+
+    pub fn stock(&self) -> u64 {
+        self.terms.lines().map(|line| u64::from(line.stock.get())).sum()
+    }
+
+    pub fn available(&self) -> u64 {
+        self.terms.lines().map(|line| self.available_of(line)).sum()
+    }
+
+    pub fn orders_with(&self, status: OrderStatus) -> u64 {
+        self.orders.get(&status).copied().unwrap_or(0)
+    }
+
+    /// Whether real buyers can see the offer.
+    pub fn is_public(&self) -> bool {
+        self.approved && !self.terms.rehearsal
+    }
+
+    pub fn has_ended(&self, now: Timestamp) -> bool {
+        self.closed_at.is_some() || now >= self.terms.ends_at
+    }
+
+    pub fn status(&self, now: Timestamp) -> OfferStatus {
+        if !self.approved && self.closed_at.is_none() {
+            OfferStatus::Draft
+        } else if self.has_ended(now) {
+            OfferStatus::Ended
+        } else if self.paused {
+            OfferStatus::Paused
+        } else if now < self.terms.starts_at {
+            OfferStatus::Upcoming
+        } else if self.available() == 0 {
+            OfferStatus::SoldOut
+        } else {
+            OfferStatus::Live
+        }
+    }
+
+    /// When the offer settles if no hold comes in between: one payment window after its end.
+    pub fn settles_at(&self) -> Option<Timestamp> {
+        let ends_at = self.terms.ends_at;
+        let end = self.closed_at.map_or(ends_at, |closed_at| closed_at.min(ends_at));
+        (self.approved && !self.settled && self.units().held == 0)
+            .then(|| end.plus_seconds(self.terms.payment_window_seconds.into()))
+    }
+}

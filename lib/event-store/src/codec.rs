@@ -1,0 +1,163 @@
+//! Between the domain's events and their stored form.
+
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use seckill_domain::{Change, Event, EventType, OfferChange, OrderChange, Reservation, StreamId};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Hash, Record, Result, Run, chain::SharedText};
+
+/// Every event type is in its first form.
+const SCHEMA_VERSION: i16 = 1;
+
+/// The last reservation and its JSON. In a rush, the next is nearly always the same.
+type Recent = Option<(Arc<Reservation>, Arc<str>)>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct NoData {}
+
+#[derive(Default)]
+pub struct Encoder {
+    recent: Recent,
+    texts: SharedText,
+}
+
+impl Encoder {
+    /// Chains `event` onto the end of `run`.
+    pub fn push(&mut self, run: &mut Run, event: &Event) {
+        let mut record = Record {
+            version: event.version,
+            event_type: CompactString::const_new(event.change.event_type().name()),
+            schema_version: SCHEMA_VERSION,
+            at: event.at,
+            actor: event.actor.to_text(),
+            order: event.change.order(),
+            buyer: match &event.change {
+                Change::Reserved { buyer, .. } => Some(buyer.as_str().into()),
+                _ => None,
+            },
+            data: self.data(&event.change),
+            hash: Hash::default(),
+        };
+        record.hash = record.hash_after(&run.head().hash, run.stream);
+        run.records.push(record);
+    }
+
+    fn data(&mut self, change: &Change) -> Arc<str> {
+        match change {
+            Change::Reserved { reservation, .. } => match &self.recent {
+                Some((recent, text)) if Arc::ptr_eq(recent, reservation) => Arc::clone(text),
+                _ => {
+                    let recent = (Arc::clone(reservation), to_json(reservation).into());
+                    Arc::clone(&self.recent.insert(recent).1)
+                }
+            },
+            Change::Created(creation) => to_json(creation).into(),
+            Change::Offer(OfferChange::Edited(terms)) => to_json(terms).into(),
+            Change::Offer(OfferChange::Settled(settlement)) => to_json(settlement).into(),
+            Change::Order(_, OrderChange::Paid(receipt)) => to_json(receipt).into(),
+            Change::Order(_, OrderChange::RefundDue(due)) => to_json(due).into(),
+            Change::Order(
+                _,
+                OrderChange::PaymentRefunded(refund) | OrderChange::Refunded(refund),
+            ) => to_json(refund).into(),
+            Change::Offer(
+                OfferChange::Approved
+                | OfferChange::Paused
+                | OfferChange::Resumed
+                | OfferChange::Closed,
+            )
+            | Change::Order(
+                _,
+                OrderChange::Created
+                | OrderChange::DetailsChanged
+                | OrderChange::Cancelled
+                | OrderChange::Expired,
+            ) => self.texts.get("{}"),
+        }
+    }
+}
+
+pub(crate) fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("the domain's types have string keys and cannot fail")
+}
+
+#[derive(Default)]
+pub struct Decoder {
+    recent: Recent,
+}
+
+impl Decoder {
+    /// An event that this release does not know is an error: skipping it would give a wrong state.
+    pub fn decode(&mut self, stream: StreamId, record: &Record) -> Result<Event> {
+        self.event(record).map_err(|reason| Error::Damaged {
+            stream,
+            version: record.version,
+            reason,
+        })
+    }
+
+    pub(crate) fn event(&mut self, record: &Record) -> Result<Event, String> {
+        const NEWER: &str = "it may have been written by a newer release";
+        let name = &record.event_type;
+        let event_type = EventType::named(name)
+            .ok_or_else(|| format!("unknown event type {name:?}; {NEWER}"))?;
+        if record.schema_version != SCHEMA_VERSION {
+            return Err(format!(
+                "unknown schema version {} of {name}; {NEWER}",
+                record.schema_version
+            ));
+        }
+        let change = self.change(event_type, record)?;
+        let has_buyer = event_type == EventType::OrderReserved;
+        if change.order() != record.order || has_buyer != record.buyer.is_some() {
+            return Err(format!("{name} has an order_id or buyer_id that does not belong on it"));
+        }
+        let actor = record.actor.parse().map_err(|error| format!("actor {error}"))?;
+        Ok(Event { version: record.version, at: record.at, actor, change })
+    }
+
+    fn change(&mut self, event_type: EventType, record: &Record) -> Result<Change, String> {
+        let order_id = || record.order.ok_or("order_id is missing");
+        let order = |change| Ok(Change::Order(order_id()?, change));
+        let offer = |change| Ok(Change::Offer(change));
+        let no_data = || if &*record.data == "{}" { Ok(NoData {}) } else { data(record) };
+        match event_type {
+            EventType::OrderReserved => Ok(Change::Reserved {
+                order: order_id()?,
+                buyer: (record.buyer.as_deref().unwrap_or_default().parse())
+                    .map_err(|error| format!("buyer_id {error}"))?,
+                reservation: self.reservation(record)?,
+            }),
+            EventType::OrderCreated => no_data().and(order(OrderChange::Created)),
+            EventType::OrderDetailsChanged => no_data().and(order(OrderChange::DetailsChanged)),
+            EventType::OrderCancelled => no_data().and(order(OrderChange::Cancelled)),
+            EventType::OrderExpired => no_data().and(order(OrderChange::Expired)),
+            EventType::OrderPaid => order(OrderChange::Paid(data(record)?)),
+            EventType::OrderRefunded => order(OrderChange::Refunded(data(record)?)),
+            EventType::PaymentRefundDue => order(OrderChange::RefundDue(data(record)?)),
+            EventType::PaymentRefunded => order(OrderChange::PaymentRefunded(data(record)?)),
+            EventType::OfferCreated => Ok(Change::Created(data(record)?)),
+            EventType::OfferApproved => no_data().and(offer(OfferChange::Approved)),
+            EventType::OfferPaused => no_data().and(offer(OfferChange::Paused)),
+            EventType::OfferResumed => no_data().and(offer(OfferChange::Resumed)),
+            EventType::OfferClosed => no_data().and(offer(OfferChange::Closed)),
+            EventType::OfferEdited => offer(OfferChange::Edited(data(record)?)),
+            EventType::OfferSettled => offer(OfferChange::Settled(data(record)?)),
+        }
+    }
+
+    fn reservation(&mut self, record: &Record) -> Result<Arc<Reservation>, String> {
+        let recent = match self.recent.take() {
+            Some(recent) if recent.1 == record.data => recent,
+            _ => (data(record)?, Arc::clone(&record.data)),
+        };
+        Ok(Arc::clone(&self.recent.insert(recent).0))
+    }
+}
+
+fn data<'a, T: Deserialize<'a>>(record: &'a Record) -> Result<T, String> {
+    serde_json::from_str(&record.data).map_err(|error| format!("its data is malformed: {error}"))
+}

@@ -1,0 +1,250 @@
+//! Connections with deadlines. sqlx has no query timeout and is not safe to cancel, so a
+//! connection goes back to the pool only after a call that ran to its end.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use sqlx::{
+    AssertSqlSafe, ConnectOptions, Connection, Executor, PgConnection, PgPool, Postgres,
+    pool::PoolConnection,
+    postgres::{PgArguments, PgConnectOptions, PgPoolOptions, PgRow},
+};
+use tokio::{sync::Semaphore, time::timeout};
+
+use crate::{Error, Result, Store};
+
+const CALL_DEADLINE: Duration = Duration::from_secs(4);
+const ACQUIRE_DEADLINE: Duration = Duration::from_secs(2);
+const MAX_WAITING: usize = 4096;
+
+/// A sale grows a stream from nothing to a million rows between two runs of ANALYZE, so a plan
+/// that was cached while a scan looked cheap must not exist.
+const SESSION: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; \
+                       SET statement_timeout = '5s'";
+
+pub(crate) type Query<'q> = sqlx::query::Query<'q, Postgres, PgArguments>;
+
+#[derive(Clone)]
+pub(crate) struct Db(Arc<Shared>);
+
+struct Shared {
+    pool: PgPool,
+    waiting: Semaphore,
+    failures: Arc<Failures>,
+    /// Behind a transaction pooler that cannot keep prepared statements.
+    pooled: bool,
+}
+
+/// When a connection last broke. Those opened before it probably share its fate, and finding
+/// that out one deadline at a time would take minutes.
+struct Failures {
+    origin: Instant,
+    last_micros: AtomicU64,
+}
+
+impl Failures {
+    fn note(&self) {
+        self.last_micros.store(self.origin.elapsed().as_micros() as u64, Relaxed);
+    }
+
+    fn since_last(&self) -> Duration {
+        let last = Duration::from_micros(self.last_micros.load(Relaxed));
+        self.origin.elapsed().saturating_sub(last)
+    }
+}
+
+impl Db {
+    pub fn open(url: &str, max_connections: u32) -> Result<Self> {
+        if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
+            return Err(Error::Unexpected("must start with postgres://".to_owned()));
+        }
+        let options = url.parse::<PgConnectOptions>()?;
+        let options = options.application_name("seckill").extra_float_digits(None);
+        let pooled = url.contains("statement-cache-capacity=0");
+        let failures = Arc::new(Failures { origin: Instant::now(), last_micros: 0.into() });
+        let seen = Arc::clone(&failures);
+        let pool = PgPoolOptions::new()
+            .max_connections(max_connections)
+            .acquire_timeout(ACQUIRE_DEADLINE)
+            .idle_timeout(Duration::from_secs(60))
+            .test_before_acquire(false)
+            .before_acquire(move |_, connection| {
+                Box::pin(std::future::ready(Ok(connection.age < seen.since_last())))
+            })
+            .after_connect(move |connection, _| {
+                Box::pin(async move {
+                    if !pooled {
+                        connection.execute(SESSION).await?;
+                    }
+                    Ok(())
+                })
+            })
+            .connect_lazy_with(options.disable_statement_logging());
+        Ok(Self(Arc::new(Shared { pool, waiting: Semaphore::new(MAX_WAITING), failures, pooled })))
+    }
+
+    pub async fn lease(&self) -> Result<Lease> {
+        let _waiting = self.0.waiting.try_acquire().map_err(|_| Error::Overloaded)?;
+        let connection = Some(self.0.pool.acquire().await?);
+        Ok(Lease { connection, db: self.clone(), in_call: false, in_transaction: false })
+    }
+
+    pub async fn fetch(&self, query: Query<'_>) -> Result<Vec<PgRow>> {
+        self.lease().await?.fetch(query).await
+    }
+}
+
+pub(crate) struct Lease {
+    connection: Option<PoolConnection<Postgres>>,
+    db: Db,
+    in_call: bool,
+    in_transaction: bool,
+}
+
+impl Lease {
+    pub async fn fetch(&mut self, query: Query<'_>) -> Result<Vec<PgRow>> {
+        let pooled = self.db.0.pooled;
+        // sqlx parses and binds in two round trips; a transaction keeps both on one server.
+        let wrap = pooled && !self.in_transaction;
+        if wrap {
+            self.begin("").await?;
+        }
+        let call = query.persistent(!pooled).fetch_all(self.start_call());
+        let result = timeout(CALL_DEADLINE, call).await;
+        let rows = self.end_call(result)?;
+        if wrap {
+            self.end("COMMIT").await?;
+        }
+        Ok(rows)
+    }
+
+    /// Opens a transaction and runs `first` in the same round trip. `first` holds no user's text.
+    pub async fn begin(&mut self, first: &str) -> Result<Vec<PgRow>> {
+        self.in_transaction = true;
+        self.simple(format!("BEGIN ISOLATION LEVEL READ COMMITTED; {first}")).await
+    }
+
+    /// `COMMIT` or `ROLLBACK`. Missing the deadline drops the connection and cancels nothing.
+    pub async fn end(&mut self, verb: &'static str) -> Result<()> {
+        self.simple(verb.to_owned()).await?;
+        self.in_transaction = false;
+        Ok(())
+    }
+
+    pub async fn copy_in(&mut self, statement: &'static str, data: &[u8]) -> Result<()> {
+        let connection = self.start_call();
+        let call = async {
+            let mut copy = connection.copy_in_raw(statement).await?;
+            copy.send(data).await?;
+            copy.finish().await.map(drop)
+        };
+        let result = timeout(CALL_DEADLINE, call).await;
+        self.end_call(result)
+    }
+
+    async fn simple(&mut self, sql: String) -> Result<Vec<PgRow>> {
+        let call = self.start_call().fetch_all(AssertSqlSafe(sql));
+        let result = timeout(CALL_DEADLINE, call).await;
+        self.end_call(result)
+    }
+
+    fn start_call(&mut self) -> &mut PgConnection {
+        self.in_call = true;
+        self.connection.as_mut().expect("a lease has its connection until it is dropped")
+    }
+
+    fn end_call<T>(
+        &mut self,
+        result: Result<sqlx::Result<T>, tokio::time::error::Elapsed>,
+    ) -> Result<T> {
+        let result = match result {
+            Ok(result) => result.map_err(Error::from),
+            Err(_) => Err(Error::Unavailable("no answer within the deadline".to_owned())),
+        };
+        match &result {
+            Err(Error::Unavailable(_)) => self.db.0.failures.note(),
+            _ => self.in_call = false,
+        }
+        result
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let Some(mut connection) = self.connection.take() else {
+            return;
+        };
+        if self.in_call || self.in_transaction {
+            drop(connection.detach());
+        } else {
+            // The pool pings a returning connection, and would wait for ever on a silent one.
+            tokio::spawn(timeout(CALL_DEADLINE, connection.return_to_pool()));
+        }
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        let code = error.as_database_error().and_then(|error| error.code());
+        match (&error, code.as_deref()) {
+            (_, Some("55P03")) => Self::LockTimeout,
+            // Connection, transaction state (a read-only standby), log-in, missing database,
+            // rollback, resources, shutdown and I/O: the classes that an operator or time can mend.
+            (_, Some(code))
+                if ["08", "25", "28", "3D", "40", "53", "55", "57", "58"]
+                    .iter()
+                    .any(|class| code.starts_with(class)) =>
+            {
+                Self::Unavailable(error.to_string())
+            }
+            (sqlx::Error::PoolTimedOut, _) => {
+                Self::Unavailable("no connection within the deadline".to_owned())
+            }
+            (sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::Protocol(_), _) => {
+                Self::Unavailable(error.to_string())
+            }
+            _ => Self::Unexpected(error.to_string()),
+        }
+    }
+}
+
+impl Store {
+    /// Brings the schema up to date. Instances that start together take turns.
+    pub async fn migrate(&self) -> Result<()> {
+        let mut connection = self.connect_once().await?;
+        let mut transaction = connection.begin().await?;
+        transaction.execute("SELECT pg_advisory_xact_lock(1936026475)").await?;
+        let migrator = seckill_migrations::migrator();
+        let migrated = migrator.run_direct(None, &mut *transaction, false).await;
+        migrated.map_err(|error| Error::Unexpected(error.to_string()))?;
+        if self.db.0.pooled {
+            // The migrator prepares statements, which would stay behind on the pooler's server.
+            transaction.execute("DEALLOCATE ALL").await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// Connects outside the pool, which retries and so hides the reason for a failure.
+    pub async fn check_connection(&self) -> Result<()> {
+        Ok(self.connect_once().await?.close().await?)
+    }
+
+    async fn connect_once(&self) -> Result<PgConnection> {
+        let options = self.db.0.pool.connect_options();
+        let silent = |_| Error::Unavailable("no answer within the deadline".to_owned());
+        Ok(timeout(CALL_DEADLINE, options.connect()).await.map_err(silent)??)
+    }
+
+    /// Settings of the server under which a commit is not safely on disk.
+    pub async fn unsafe_settings(&self) -> Result<Vec<String>> {
+        let sql =
+            "SELECT name FROM unnest(ARRAY['fsync']) name WHERE current_setting(name) = 'off'";
+        let rows = self.db.fetch(sqlx::query(sql)).await?;
+        rows.iter().map(|row| crate::sql::Columns::get_as(row, 0)).collect()
+    }
+}

@@ -1,0 +1,117 @@
+//! Streams' heads. There is no global position: readers compare a cursor with each head.
+
+use foldhash::HashMap;
+use seckill_domain::{OfferId, StreamId, Timestamp};
+
+use crate::{
+    Head, Result, Store,
+    db::Db,
+    sql::{Columns, array},
+};
+
+/// A head and the database's clock, read together.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub head: Head,
+    pub now: Timestamp,
+}
+
+pub(crate) async fn read_many(
+    db: Db,
+    streams: Vec<StreamId>,
+) -> Result<HashMap<StreamId, Reading>> {
+    let sql = "SELECT stream, version, hash, date_trunc('milliseconds', clock_timestamp())
+               FROM streams WHERE stream = ANY ($1)";
+    let rows = db.fetch(sqlx::query(sql).bind(array(streams, |stream| stream.0))).await?;
+    let reading = |row: &sqlx::postgres::PgRow| {
+        Ok((row.stream(0)?, Reading { head: row.head(1)?, now: row.time(3)? }))
+    };
+    rows.iter().map(reading).collect()
+}
+
+#[derive(Clone, Debug)]
+pub struct StreamHead {
+    pub stream: StreamId,
+    pub offer: OfferId,
+    pub head: Head,
+    pub due_at: Option<Timestamp>,
+    /// The last version known to be on JetStream.
+    pub relayed: u64,
+    /// The last version turned into webhook deliveries.
+    pub notified: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// Streams that changed lately or have work due: few, so they can be read often.
+    Watched,
+    /// Streams on the goods list.
+    Listed,
+    /// Streams that should have views: all but those that have been over for a week.
+    Retained,
+    All,
+}
+
+#[derive(Clone, Debug)]
+pub struct Heads {
+    /// The database's clock, if there was any head to read it with.
+    pub now: Timestamp,
+    pub streams: Vec<StreamHead>,
+}
+
+macro_rules! select_heads {
+    ($condition:literal) => {
+        concat!(
+            "SELECT stream, offer_id, version, hash, due_at, relayed, notified, now()
+             FROM streams LEFT JOIN cursors USING (stream) WHERE ",
+            $condition
+        )
+    };
+}
+
+impl Store {
+    /// Merged with other callers' reads.
+    pub async fn head(&self, stream: StreamId) -> Result<Option<Reading>> {
+        self.merged.heads.look_up(stream).await
+    }
+
+    pub async fn heads(&self, scope: Scope) -> Result<Heads> {
+        let sql = match scope {
+            Scope::Watched => select_heads!("watch_from <= now()"),
+            Scope::Listed => select_heads!("listed"),
+            Scope::Retained => {
+                select_heads!("due_at IS NOT NULL OR updated_at > now() - interval '7 days'")
+            }
+            Scope::All => select_heads!("true ORDER BY offer_id"),
+        };
+        let rows = self.db.fetch(sqlx::query(sql)).await?;
+        let streams = rows.iter().map(|row| {
+            let cursor =
+                |index| row.get_as(index).map(|at: Option<i64>| at.unwrap_or(0).cast_unsigned());
+            Ok(StreamHead {
+                stream: row.stream(0)?,
+                offer: row.parsed(1)?,
+                head: row.head(2)?,
+                due_at: row.optional_time(4)?,
+                relayed: cursor(5)?,
+                notified: cursor(6)?,
+            })
+        });
+        let now = rows.first().map(|row| row.time(7)).transpose()?.unwrap_or_default();
+        Ok(Heads { now, streams: streams.collect::<Result<_>>()? })
+    }
+
+    /// The database's clock, by which every window and deadline is judged.
+    pub async fn now(&self) -> Result<Timestamp> {
+        let sql = "SELECT date_trunc('milliseconds', clock_timestamp())";
+        let rows = self.db.fetch(sqlx::query(sql)).await?;
+        rows.first().map_or(Ok(Timestamp::default()), |row| row.time(0))
+    }
+
+    /// Public offers that open within a minute, for writers to load ahead.
+    pub async fn opening_soon(&self) -> Result<Vec<StreamId>> {
+        let sql = "SELECT stream FROM streams
+                   WHERE starts_at BETWEEN now() AND now() + interval '1 minute' AND listed";
+        self.db.fetch(sqlx::query(sql)).await?.iter().map(|row| row.stream(0)).collect()
+    }
+}

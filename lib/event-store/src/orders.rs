@@ -1,0 +1,46 @@
+//! Orders, folded from their own events.
+
+use foldhash::HashMap;
+use seckill_domain::{Event, Order, OrderId};
+
+use crate::{
+    Decoder, Record, Result, Store,
+    db::Db,
+    log::{records, select_events},
+    sql::{Uuid, array},
+};
+
+/// Each order's records, oldest first.
+async fn read_records(db: &Db, ids: &[OrderId]) -> Result<Vec<Record>> {
+    let query = sqlx::query(select_events!("WHERE order_id = ANY ($1)"));
+    let mut records = records(&db.fetch(query.bind(array(ids, |id| Uuid(*id)))).await?)?;
+    records.sort_unstable_by_key(|record| record.version);
+    Ok(records)
+}
+
+pub(crate) async fn read_events(db: &Db, ids: &[OrderId]) -> Result<HashMap<OrderId, Vec<Event>>> {
+    let mut decoder = Decoder::default();
+    let mut orders = HashMap::<_, Vec<_>>::default();
+    for record in read_records(db, ids).await? {
+        if let Some(id) = record.order {
+            orders.entry(id).or_default().push(decoder.decode(id.stream(), &record)?);
+        }
+    }
+    Ok(orders)
+}
+
+pub(crate) async fn read_many(db: Db, ids: Vec<OrderId>) -> Result<HashMap<OrderId, Order>> {
+    let events = read_events(&db, &ids).await?;
+    Ok(events.values().filter_map(Order::fold).map(|order| (order.id, order)).collect())
+}
+
+impl Store {
+    /// Merged with other callers' reads.
+    pub async fn order(&self, id: OrderId) -> Result<Option<Order>> {
+        self.merged.orders.look_up(id).await
+    }
+
+    pub async fn order_records(&self, id: OrderId) -> Result<Vec<Record>> {
+        read_records(&self.db, &[id]).await
+    }
+}
