@@ -1,0 +1,1 @@
+//! The storefront and the operator console, in headless Chromium.

@@ -1,0 +1,48 @@
+// Amounts are whole minor units. They are scaled as digits, never as floating-point numbers.
+
+import { config } from "./config.js";
+
+/** @param {string} currency */
+function decimalsOf(currency) {
+  return config.decimals[currency.toUpperCase()] ?? 2;
+}
+
+/**
+ * `1999.00` yuan, `1500` yen, `1.500` dinars.
+ * @param {number} amount
+ * @param {string} currency
+ */
+export function decimal(amount, currency) {
+  const decimals = decimalsOf(currency);
+  const digits = String(amount).padStart(decimals + 1, "0");
+  return decimals ? `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}` : digits;
+}
+
+/** @param {number} amount @param {string} currency */
+export function money(amount, currency) {
+  const decimals = decimalsOf(currency);
+  const format = new Intl.NumberFormat(document.documentElement.lang, {
+    style: "currency",
+    currency,
+    minimumFractionDigits: decimals,
+    maximumFractionDigits: decimals,
+  });
+  return format.format(/** @type {`${number}`} */ (decimal(amount, currency)));
+}
+
+/**
+ * Reads `1999` or `1999.5`. A comma is refused, since `1,500` means two different amounts.
+ * @param {string} label @param {string} text @param {string} currency
+ */
+export function minorUnits(label, text, currency) {
+  const decimals = decimalsOf(currency);
+  const [, whole, fraction = ""] = /^(\d+)(?:\.(\d+))?$/.exec(text) ?? [];
+  if (!whole || fraction.length > decimals) {
+    const rule = decimals ? `has up to ${decimals} decimals` : "has no decimals";
+    const example = decimal(1999 * 10 ** decimals, currency);
+    throw new Error(`${label}: ${currency} ${rule}. Write it like ${example}.`);
+  }
+  const amount = Number(whole + fraction.padEnd(decimals, "0"));
+  if (!Number.isSafeInteger(amount)) throw new Error(`${label} is too large.`);
+  return amount;
+}

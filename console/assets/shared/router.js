@@ -1,0 +1,54 @@
+// Shows the view that the address names after its `#`, as in `#/orders/ID?status=paid`.
+
+import { byId, el } from "./dom.js";
+
+/** @type {AbortController | undefined} */
+let leaving;
+
+export function currentPath() {
+  return location.hash.slice(1).split("?")[0] || "/";
+}
+
+/**
+ * @param {Record<string, View>} views By path, where a last part `*` stands for an id. `/` is the default.
+ * @param {(error: unknown) => Child} failure What replaces a view that fails.
+ */
+export async function show(views, failure) {
+  const moved = leaving !== undefined;
+  leaving?.abort();
+  const visit = (leaving = new AbortController());
+  document.querySelector("dialog")?.close();
+
+  const [, section = "", id = ""] = /^\/([\w-]*)(?:\/([\w-]+))?$/.exec(currentPath()) ?? [];
+  const view = views[id ? `/${section}/*` : `/${section}`] ?? views["/"];
+  const query = new URLSearchParams(location.hash.split("?")[1]);
+  const [main, root] = [byId("main"), el("div", { class: "view" })];
+  main.replaceChildren(root);
+  if (moved) {
+    main.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+  try {
+    await view?.({ root, id, query, signal: visit.signal });
+  } catch (error) {
+    if (visit.signal.aborted) return;
+    visit.abort();
+    main.replaceChildren(el("div", { class: "empty", role: "alert" }, failure(error)));
+  }
+}
+
+/**
+ * Removes a secret such as `#token=…` from the address and the history, and gives it.
+ * @param {string} name
+ */
+export function takeFromAddress(name) {
+  // Not URLSearchParams, which would read the `+` of a Base64 key as a space.
+  const [, secret] = new RegExp(`^#${name}=([^&]*)`).exec(location.hash) ?? [];
+  if (secret === undefined) return null;
+  history.replaceState(null, "", "#/");
+  try {
+    return decodeURIComponent(secret);
+  } catch {
+    return secret;
+  }
+}

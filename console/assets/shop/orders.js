@@ -1,0 +1,75 @@
+// My orders.
+
+import { gather } from "../shared/api.js";
+import { localTime } from "../shared/clock.js";
+import { draw, el } from "../shared/dom.js";
+import { every } from "../shared/timers.js";
+import { badge, button, linkButton } from "../shared/widgets.js";
+import { countdown } from "./goods.js";
+import { t } from "./language.js";
+import { imageOf, isUnpaid, orderLine } from "./order.js";
+import { asBuyer } from "./session.js";
+
+const PAGE_SIZE = 20;
+
+/** @type {View} */
+export async function ordersView({ root, signal }) {
+  /** @type {Map<string, string | null>} */
+  const images = new Map();
+  /** @type {List<Order>} */
+  let orders;
+  let wanted = PAGE_SIZE;
+
+  async function load() {
+    orders = await gather(
+      (cursor) => asBuyer("GET", "/v1/orders", { query: { cursor, limit: PAGE_SIZE }, signal }),
+      wanted,
+    );
+    for (const { offer_id } of orders.items) {
+      if (images.has(offer_id)) continue;
+      images.set(offer_id, null);
+      imageOf(offer_id, signal).then((url) => images.set(offer_id, url));
+    }
+  }
+
+  function showMore() {
+    wanted += PAGE_SIZE;
+    return load();
+  }
+
+  /** @param {Order} order */
+  function entry(order) {
+    return el(
+      "a",
+      { class: "panel stack order", href: `#/orders/${order.id}`, "data-key": order.id },
+      el(
+        "div",
+        { class: "row apart" },
+        el("span", { class: "muted" }, localTime(order.reserved_at)),
+        badge(order.status, t.order[order.status].name),
+      ),
+      orderLine(order, images.get(order.offer_id)),
+      isUnpaid(order) && countdown(t.timeToPay, Date.parse(order.expires_at)),
+    );
+  }
+
+  function render() {
+    draw(
+      root,
+      el("h1", {}, t.myOrders),
+      orders.items.map(entry),
+      orders.next && button("more", t.showMore, showMore),
+      !orders.items.length &&
+        el(
+          "div",
+          { class: "empty" },
+          el("p", {}, t.noOrders),
+          linkButton("offers", t.allOffers, "#/"),
+        ),
+    );
+  }
+
+  root.classList.add("narrow");
+  await load();
+  await Promise.all([every(200, signal, render), every(3000, signal, load)]);
+}

@@ -1,0 +1,68 @@
+// Buying exactly once.
+//
+// An order code buys once, and the same request sent again answers with the same order. So the
+// request is stored before it is sent, and until the server has said yes or no nothing else is
+// sent for that buyer and offer: not after a lost answer, a reload or a new sign-in, nor from
+// another tab.
+
+import { ApiError } from "../shared/api.js";
+import { stored } from "../shared/storage.js";
+import { asBuyer, buyer } from "./session.js";
+
+function ledger() {
+  return stored("localStorage", `purchases.${buyer()}`);
+}
+
+/**
+ * The buyer's requests whose outcome is unknown, by offer.
+ * @returns {Map<string, Choice>}
+ */
+export function unconfirmed() {
+  return new Map(buyer() === null ? [] : ledger().get());
+}
+
+/** @param {string} offerId @param {Choice | null} reservation */
+function remember(offerId, reservation) {
+  const requests = unconfirmed();
+  if (reservation) requests.set(offerId, reservation);
+  else requests.delete(offerId);
+  ledger().set(requests.size ? [...requests] : null);
+}
+
+/**
+ * Reserves `choice` at the price in `offer`, or finishes the purchase that is under way.
+ *
+ * @param {Offer} offer As the buyer sees it.
+ * @param {Choice} choice
+ * @param {AbortSignal} signal Must abort when the buyer changes.
+ * @returns {Promise<Order>}
+ */
+export async function buy(offer, choice, signal) {
+  const fresh = unconfirmed().has(offer.id) ? null : await checkOut(offer, choice, signal);
+  const body = unconfirmed().get(offer.id) ?? fresh;
+  remember(offer.id, body);
+  try {
+    const order = await asBuyer("POST", `/v1/offers/${offer.id}/reservations`, { body, signal });
+    remember(offer.id, null);
+    return order;
+  } catch (error) {
+    // Neither a fault nor a refused token tells whether an earlier try got through.
+    if (error instanceof ApiError && error.status < 500 && error.status !== 401) {
+      remember(offer.id, null);
+    }
+    throw error;
+  }
+}
+
+/** @param {Offer} offer @param {Choice} choice @param {AbortSignal} signal */
+async function checkOut(offer, choice, signal) {
+  const { order_code } = await asBuyer("POST", `/v1/offers/${offer.id}/codes`, { signal });
+  const line = await asBuyer("GET", `/v1/offers/${offer.id}/checkout`, {
+    query: { sku: choice.sku, quantity: choice.quantity },
+    headers: { "Order-Code": order_code },
+    signal,
+  });
+  // The code is good for the price at which it was issued, which the page may not have shown yet.
+  if (line.unit_price !== offer.price) throw new ApiError(409, { error: "price_changed" });
+  return { order_code, ...choice };
+}

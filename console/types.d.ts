@@ -1,0 +1,127 @@
+// The API's answers, as far as the pages read them. `lib/wire` defines them.
+
+type JsonObject = Record<string, unknown>;
+type List<T> = { items: T[]; next: string | null };
+type Units = { stock: number; available: number; held: number; sold: number };
+type Variant = Units & { sku: string; title: string };
+type OfferStatus = "draft" | "upcoming" | "live" | "sold_out" | "paused" | "ended";
+type OrderStatus =
+  "queued" | "reserved" | "awaiting_payment" | "paid" | "refunded" | "cancelled" | "expired";
+type Role = "admin" | "payments" | "fulfilment" | "auditor";
+
+interface Offer extends Units {
+  id: string;
+  sale: string | null;
+  sku: string;
+  title: string;
+  image_url: string | null;
+  list_price: number | null;
+  price: number;
+  currency: string;
+  variants: Variant[];
+  per_buyer_limit: number;
+  starts_at: string;
+  ends_at: string;
+  payment_window_seconds: number;
+  status: OfferStatus;
+  settled: boolean;
+  rehearsal: boolean;
+  version: number;
+}
+
+interface Order {
+  id: string;
+  offer_id: string;
+  buyer_id: string;
+  sku: string;
+  title: string;
+  variant: string | null;
+  quantity: number;
+  unit_price: number;
+  total: number;
+  currency: string;
+  status: OrderStatus;
+  version: number;
+  reserved_at: string;
+  expires_at: string;
+  paid_at: string | null;
+  payments: Payment[];
+  details?: OrderDetails;
+}
+
+interface OrderDetails {
+  address: JsonObject | null;
+  metadata: JsonObject | null;
+}
+
+interface Payment {
+  payment_id: string;
+  amount: number;
+  currency: string;
+  at: string;
+  status: "applied" | "refund_due" | "refunded";
+  reason: "already_paid" | "cancelled" | "wrong_currency" | "wrong_amount" | "expired" | null;
+  refund_id: string | null;
+}
+
+interface SaleResult {
+  id: string;
+  ok: boolean;
+  message: string | null;
+}
+
+interface Delivery {
+  id: number;
+  webhook_id: string;
+  type: string;
+  offer_id: string;
+  order_id: string | null;
+  timestamp: string;
+  status: "pending" | "delivered" | "failed";
+  next_attempt_at: string | null;
+  attempts: { at: string; status: number | null; error: string | null }[];
+}
+
+interface AuditEvent {
+  version: number;
+  type: string;
+  at: string;
+  actor: string;
+  order_id: string | null;
+  data: JsonObject;
+  hash: string;
+}
+
+interface Verification {
+  ok: boolean;
+  version: number;
+  hash: string;
+  problems: { version: number; message: string }[];
+}
+
+interface OfferReport extends Units {
+  version: number;
+  orders: Partial<Record<OrderStatus, number>>;
+  currency: string;
+  paid: number;
+  refunded: number;
+  refund_due: number;
+  other_currencies: { currency: string; refunded: number; refund_due: number }[];
+}
+
+// The pages' own.
+
+/** What a buyer asks for. With an order code it is the body of a reservation. */
+type Choice = { sku?: string; quantity: number; address: JsonObject };
+
+/** One showing of a view. `signal` aborts when the person leaves it. */
+interface Visit {
+  root: HTMLElement;
+  id: string;
+  query: URLSearchParams;
+  signal: AbortSignal;
+}
+type View = (visit: Visit) => void | Promise<void>;
+type Child = Node | string | number | false | null | undefined | Child[];
+type Query = Record<string, string | number | boolean | null | undefined>;
+type Call = { query?: Query; body?: unknown; headers?: HeadersInit; signal?: AbortSignal };
