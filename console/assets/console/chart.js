@@ -4,7 +4,7 @@ import { localTime } from "../shared/clock.js";
 import { el, svg } from "../shared/dom.js";
 import { count } from "./parts.js";
 
-const SHORTEST_SPAN_MS = 30_000;
+const SHORTEST_SPAN_MS = 10_000;
 const LONGEST_SPAN_MS = 600_000;
 const [WIDTH, HEIGHT] = [1000, 100];
 

@@ -18,15 +18,20 @@ export function decimal(amount, currency) {
   return decimals ? `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}` : digits;
 }
 
+/**
+ * Making a format is slow, and a page redraws many prices.
+ * @type {Record<string, Intl.NumberFormat>}
+ */
+const formats = {};
+
 /** @param {number} amount @param {string} currency */
 export function money(amount, currency) {
-  const decimals = decimalsOf(currency);
-  const format = new Intl.NumberFormat(document.documentElement.lang, {
+  const format = (formats[currency] ??= new Intl.NumberFormat(document.documentElement.lang, {
     style: "currency",
     currency,
-    minimumFractionDigits: decimals,
-    maximumFractionDigits: decimals,
-  });
+    minimumFractionDigits: decimalsOf(currency),
+    maximumFractionDigits: decimalsOf(currency),
+  }));
   return format.format(/** @type {`${number}`} */ (decimal(amount, currency)));
 }
 

@@ -4,6 +4,8 @@ import { draw, el } from "./dom.js";
 
 /** @type {WeakSet<EventTarget>} */
 const working = new WeakSet();
+/** @type {EventTarget | undefined} */
+let lastUsed;
 
 /**
  * An event handler that ignores its element until `work` is done, so a double tap acts once.
@@ -14,6 +16,9 @@ export function oneAtATime(work) {
     event.preventDefault();
     const element = event.currentTarget;
     if (!element || working.has(element)) return;
+    // The second half of a double click, on whatever has replaced the button meanwhile.
+    if (event instanceof MouseEvent && event.detail > 1 && element !== lastUsed) return;
+    lastUsed = element;
     working.add(element);
     try {
       await work();
@@ -109,6 +114,7 @@ export function ask({ title, body, confirm, dismiss, submit, explain }) {
       el("button", { class: "button primary", "data-key": "confirm" }, confirm),
     ),
   );
+  /** @type {HTMLDialogElement} */
   const dialog = el("dialog", { "aria-labelledby": "dialog-title" }, form);
   dialog.onclose = () => dialog.remove();
   document.body.append(dialog);

@@ -145,6 +145,11 @@ export function checkoutFields(offerId) {
     suggest(addresses) {
       earlier = addresses.filter(addressLine).slice(0, ADDRESSES_SHOWN);
     },
+    /** After a purchase, the address is among the earlier ones. */
+    forget() {
+      savedLine.set(null);
+      savedAddress.set(null);
+    },
     /** @param {Offer} offer @returns {Choice} */
     choice: (offer) => ({
       sku: skuIn(offer),

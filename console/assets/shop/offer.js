@@ -60,6 +60,7 @@ export async function offerView({ root, id, signal }) {
     render();
     try {
       const order = await buy(offer, fields.choice(offer), signal);
+      fields.forget();
       // `buying` stays set, so that a tap before the next view appears does nothing.
       location.hash = `#/orders/${order.id}`;
     } catch (error) {
@@ -123,7 +124,8 @@ export async function offerView({ root, id, signal }) {
 
   await Promise.all([
     unconfirmed().has(id) && purchase(),
-    recallBuyer(),
+    // A buyer can do without their earlier addresses and orders.
+    recallBuyer().catch(console.warn),
     every(100, signal, render),
     every(1500, signal, async () => (offer = newer(offer, await load()))),
   ]);

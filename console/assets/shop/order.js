@@ -123,7 +123,7 @@ export async function orderView({ root, id, signal }) {
         orderLine(order, image),
         facts([
           [t.deliverTo, address],
-          [t.orderNumber, order.id],
+          [t.orderNumber, el("span", { class: "code" }, order.id)],
           [t.orderedAt, localTime(order.reserved_at)],
           [t.paidAt, order.paid_at && localTime(order.paid_at)],
         ]),
@@ -144,6 +144,7 @@ export async function orderView({ root, id, signal }) {
     imageOf(order.offer_id, signal).then((url) => (image = url)),
     asBuyer("GET", `${path}/details`, { signal }).then(
       (details) => (address = addressLine(details.address)),
+      console.warn,
     ),
   ]);
 }

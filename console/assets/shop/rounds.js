@@ -73,7 +73,7 @@ export async function roundsView({ root, query, signal }) {
   }
 
   await load();
-  await Promise.all([every(200, signal, render), every(POLL_MS, signal, load)]);
+  await Promise.all([every(250, signal, render), every(POLL_MS, signal, load)]);
 }
 
 /**
