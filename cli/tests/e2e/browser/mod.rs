@@ -1,1 +1,57 @@
 //! The storefront and the operator console, in headless Chromium.
+
+mod buying;
+mod buying_once;
+mod chromium;
+mod content;
+mod handover;
+mod network;
+mod operating;
+
+use serde_json::Value;
+
+use crate::harness::{Api, eventually, key, until};
+use chromium::Browser;
+
+const ADDRESS: [(&str, &str); 3] =
+    [("name", "Test Buyer"), ("phone", "555 0100"), ("address", "1 Example Street")];
+
+/// Puts an offer on sale, and waits until buyers can see it.
+async fn stock_up(api: &Api, offer: Value) {
+    let offer = api.put_on_sale(offer).await;
+    let path = format!("/v1/offers/{}", offer["id"].as_str().unwrap());
+    until("the offer is public", async || api.anyone().get(&path).await.status == 200).await;
+}
+
+/// Waits for the buyer's only order.
+async fn only_order(api: &Api, buyer: &str) -> Value {
+    let path = format!("/v1/admin/orders?buyer={buyer}");
+    let orders = eventually("the order is listed", async || {
+        Some(api.admin().all(&path).await).filter(|orders| !orders.is_empty())
+    })
+    .await;
+    assert_eq!(orders.len(), 1, "{orders:?}");
+    orders[0].clone()
+}
+
+impl Browser {
+    /// Arrives as the shop's login page would send a buyer.
+    async fn sign_in(&self, api: &Api, buyer: &str) {
+        self.visit(&format!("/#token={}", api.buyer(buyer).bearer.unwrap())).await;
+        self.sees("#header", &format!("Signed in as {buyer}")).await;
+    }
+
+    /// A buyer on an offer's page, with the address filled in.
+    async fn at_checkout(api: &Api, buyer: &str, offer: &str) -> Self {
+        let browser = Self::start(&api.url).await;
+        browser.sign_in(api, buyer).await;
+        browser.visit(&format!("/#/offers/{offer}")).await;
+        browser.fill(&ADDRESS).await;
+        browser
+    }
+
+    async fn open_console(&self, role: &str) {
+        self.visit(&format!("/console#key={}", key(role))).await;
+        self.sees(".holder", &format!("the-{role}")).await;
+    }
+}
