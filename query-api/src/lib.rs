@@ -1,1 +1,108 @@
+//! The routes that read.
+//!
+//! What a crowd asks for, the goods and its own orders, comes from the read models and may lag the
+//! log by a moment. Checkout, staff and audit routes read Postgres, and are never stale.
 
+mod audit;
+mod checkout;
+mod csv_export;
+mod goods;
+mod orders;
+mod staff;
+
+use std::{sync::Arc, time::Duration};
+
+use seckill_domain::{Failure, OfferId, Refusal};
+use seckill_event_store::{Snapshot, Store};
+use seckill_read_models::ReadModels;
+use seckill_web::{ApiResult, Gate, HasGate};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio_util::sync::CancellationToken;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+const MAX_LONG_POLLS: usize = 12_000;
+const MAX_HEAVY_READS: usize = 4;
+
+pub struct QueryApi {
+    gate: Arc<Gate>,
+    models: Arc<ReadModels>,
+    shutdown: CancellationToken,
+    rendered: goods::Rendered,
+    long_polls: Semaphore,
+    heavy_reads: Arc<Semaphore>,
+}
+
+impl QueryApi {
+    /// Long polls are answered at once when `shutdown` is cancelled.
+    pub fn new(gate: Arc<Gate>, models: Arc<ReadModels>, shutdown: CancellationToken) -> Self {
+        let (long_polls, heavy_reads) =
+            (Semaphore::new(MAX_LONG_POLLS), Arc::new(Semaphore::new(MAX_HEAVY_READS)));
+        Self {
+            gate,
+            models,
+            shutdown,
+            rendered: goods::Rendered::default(),
+            long_polls,
+            heavy_reads,
+        }
+    }
+
+    fn store(&self) -> &Store {
+        self.models.store()
+    }
+
+    /// Any offer, drafts too, as Postgres has it now.
+    async fn offer(&self, id: &OfferId) -> ApiResult<Snapshot> {
+        Ok(self.store().offer(id).await?.ok_or(Refusal::NoSuchOffer)?)
+    }
+
+    /// A turn to read a whole stream. Such reads take time, connections and memory.
+    async fn heavy_read(&self) -> ApiResult<OwnedSemaphorePermit> {
+        let turn = tokio::time::timeout(
+            Duration::from_secs(5),
+            Arc::clone(&self.heavy_reads).acquire_owned(),
+        );
+        Ok(turn.await.ok().and_then(Result::ok).ok_or(Failure::Overloaded)?)
+    }
+}
+
+impl HasGate for QueryApi {
+    fn gate(&self) -> &Gate {
+        &self.gate
+    }
+}
+
+type Api = axum::extract::State<Arc<QueryApi>>;
+
+/// Reads a query parameter through its `FromStr`.
+fn parsed<'de, D: serde::Deserializer<'de>, T>(deserializer: D) -> Result<Option<T>, D::Error>
+where
+    T: std::str::FromStr<Err: std::fmt::Display>,
+{
+    let text: String = serde::Deserialize::deserialize(deserializer)?;
+    text.parse().map(Some).map_err(serde::de::Error::custom)
+}
+
+pub fn routes() -> OpenApiRouter<Arc<QueryApi>> {
+    OpenApiRouter::new()
+        .routes(routes!(goods::server_time))
+        .routes(routes!(goods::list_offers))
+        .routes(routes!(goods::get_offer))
+        .routes(routes!(goods::list_sales))
+        .routes(routes!(checkout::checkout))
+        .routes(routes!(checkout::list_addresses))
+        .routes(routes!(orders::get_order))
+        .routes(routes!(orders::get_order_details))
+        .routes(routes!(orders::list_own_orders))
+        .routes(routes!(staff::get_key_holder))
+        .routes(routes!(staff::list_all_offers))
+        .routes(routes!(staff::get_any_offer))
+        .routes(routes!(staff::search_orders))
+        .routes(routes!(staff::get_any_order))
+        .routes(routes!(staff::list_deliveries))
+        .routes(routes!(audit::list_events))
+        .routes(routes!(audit::get_past_state))
+        .routes(routes!(audit::verify_offer))
+        .routes(routes!(audit::get_report))
+        .routes(routes!(audit::get_order_timeline))
+}

@@ -1,1 +1,25 @@
+//! The work that no request starts: the relay, due work and webhooks.
+//!
+//! All progress is kept in Postgres, so any number of workers may run, and any may die. The three
+//! jobs share no queue: a dead webhook receiver or a dead NATS cannot delay an order.
 
+mod due;
+mod signing;
+mod webhooks;
+
+use seckill_event_store::Store;
+use seckill_feed::Feed;
+use seckill_writer::Writer;
+pub use signing::WebhookSecret;
+pub use webhooks::Webhooks;
+
+/// Runs until it is dropped.
+pub async fn run(store: Store, writer: Writer, feed: Feed, webhooks: Option<Webhooks>) {
+    let resting = due::rest_quiet_streams(&store, webhooks.is_some());
+    let sending = async {
+        if let Some(webhooks) = webhooks {
+            webhooks.run(&store, &feed).await;
+        }
+    };
+    tokio::join!(seckill_feed::relay(feed.clone()), due::run(&writer, &feed), resting, sending);
+}

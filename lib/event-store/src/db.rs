@@ -240,11 +240,9 @@ impl Store {
         Ok(timeout(CALL_DEADLINE, options.connect()).await.map_err(silent)??)
     }
 
-    /// Settings of the server under which a commit is not safely on disk.
-    pub async fn unsafe_settings(&self) -> Result<Vec<String>> {
-        let sql =
-            "SELECT name FROM unnest(ARRAY['fsync']) name WHERE current_setting(name) = 'off'";
-        let rows = self.db.fetch(sqlx::query(sql)).await?;
-        rows.iter().map(|row| crate::sql::Columns::get_as(row, 0)).collect()
+    /// False if the server was told not to, which no transaction can override.
+    pub async fn syncs_to_disk(&self) -> Result<bool> {
+        let sql = "SELECT WHERE current_setting('fsync')::bool";
+        Ok(!self.db.fetch(sqlx::query(sql)).await?.is_empty())
     }
 }

@@ -7,7 +7,7 @@ use seckill_domain::{BadValue, OfferId, SaleName, StreamId, Summary, Timestamp};
 use sqlx::postgres::PgRow;
 
 use crate::{
-    Head, Result, Store,
+    Head, Result, Store, Until,
     db::Db,
     sql::{Columns, Time, array},
 };
@@ -84,6 +84,17 @@ impl Store {
     pub async fn offers_of(&self, streams: &[StreamId]) -> Result<Vec<Snapshot>> {
         let query = sqlx::query(select_offers!("WHERE stream = ANY ($1)"));
         snapshots(&self.db.fetch(query.bind(array(streams, |stream| stream.0))).await?)
+    }
+
+    /// An offer as it stood at a version: from its head if that is still there, else by replay.
+    pub async fn summary_at(&self, stream: StreamId, version: u64) -> Result<Option<Arc<Summary>>> {
+        match self.offers_of(&[stream]).await?.pop() {
+            Some(offer) if offer.head.version == version => Ok(Some(offer.summary)),
+            _ => {
+                let replica = self.replay(stream, Until::Version(version)).await?;
+                Ok(replica.offer().map(|offer| Arc::new(offer.summary().clone())))
+            }
+        }
     }
 
     /// Up to `limit` offers after `cursor` that `wanted` accepts.

@@ -40,6 +40,10 @@ impl Store {
         self.merged.orders.look_up(id).await
     }
 
+    pub async fn order_events(&self, id: OrderId) -> Result<Vec<Event>> {
+        Ok(read_events(&self.db, &[id]).await?.remove(&id).unwrap_or_default())
+    }
+
     pub async fn order_records(&self, id: OrderId) -> Result<Vec<Record>> {
         read_records(&self.db, &[id]).await
     }

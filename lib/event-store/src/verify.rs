@@ -122,6 +122,12 @@ impl Store {
         rows.iter().map(|row| Ok((row.stream(0)?, row.get_as(1)?, row.count(2)?))).collect()
     }
 
+    /// Needs nothing else of the head to be sound.
+    pub async fn stream_of(&self, id: &OfferId) -> Result<Option<StreamId>> {
+        let query = sqlx::query("SELECT stream FROM streams WHERE offer_id = $1").bind(id.as_str());
+        self.db.fetch(query).await?.first().map(|row| row.stream(0)).transpose()
+    }
+
     /// `progress` is told how many more events have been checked.
     pub async fn verify(
         &self,

@@ -1,1 +1,111 @@
+//! Carries committed events to their readers.
+//!
+//! Postgres is the outbox and NATS only transport: it may lose, repeat or reorder, or be down.
+//! Readers hear of events three ways: from this process's own commits, from JetStream, and from
+//! a frequent scan of the heads. [`Reader`] turns those into one gap-free sequence for each
+//! stream, and [`relay`] sees to it that every event reaches JetStream at least once.
 
+mod jetstream;
+mod notice;
+mod reader;
+mod relay;
+
+use std::{sync::Arc, time::Duration};
+
+pub use jetstream::NatsSettings;
+pub use notice::Notice;
+pub use reader::{Inbox, Reader};
+pub use relay::relay;
+use seckill_event_store::{Commit, Heads, Scope, Store};
+use tokio::{
+    sync::{broadcast, mpsc},
+    time::MissedTickBehavior,
+};
+
+use crate::jetstream::JetStream;
+
+const SCAN_INTERVAL: Duration = Duration::from_millis(250);
+
+#[derive(Debug, thiserror::Error)]
+#[error("NATS: {0}")]
+pub struct NatsError(String);
+
+#[derive(Clone)]
+pub enum Signal {
+    /// Events were committed. Any notice may be lost.
+    Events(Arc<Notice>),
+    /// The heads of the watched streams; `None` if Postgres did not answer.
+    Scan(Option<Arc<Heads>>),
+}
+
+#[derive(Clone)]
+pub struct Feed {
+    store: Store,
+    jetstream: Arc<JetStream>,
+    signals: broadcast::Sender<Signal>,
+    outgoing: mpsc::Sender<Arc<Commit>>,
+}
+
+impl Feed {
+    /// Does not wait for NATS to be up.
+    pub async fn start(store: Store, settings: &NatsSettings) -> Result<Self, NatsError> {
+        let jetstream = Arc::new(JetStream::connect(settings).await?);
+        let (outgoing, commits) = mpsc::channel(1024);
+        tokio::spawn(Arc::clone(&jetstream).publish_commits(commits));
+        Ok(Self { store, jetstream, signals: broadcast::Sender::new(4096), outgoing })
+    }
+
+    /// Takes a commit of this process. If it is dropped on the way, the scan finds it.
+    pub fn committed(&self, commit: Commit) {
+        let commit = Arc::new(commit);
+        let _ = self.signals.send(Signal::Events(Arc::new(Notice::local(Arc::clone(&commit)))));
+        let _ = self.outgoing.try_send(commit);
+    }
+
+    pub fn subscribe(&self) -> Signals {
+        Signals(self.signals.subscribe())
+    }
+
+    /// Listens to JetStream and scans the heads, until it is dropped. A process that only
+    /// writes has no need of it.
+    pub async fn follow(self) {
+        let listen = self
+            .jetstream
+            .listen(|notice| drop(self.signals.send(Signal::Events(Arc::new(notice)))));
+        tokio::join!(listen, self.scan());
+    }
+
+    async fn scan(&self) {
+        let mut ticks = tokio::time::interval(SCAN_INTERVAL);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut reachable = true;
+        loop {
+            ticks.tick().await;
+            let heads = self.store.heads(Scope::Watched).await;
+            match (std::mem::replace(&mut reachable, heads.is_ok()), &heads) {
+                (true, Err(error)) => tracing::warn!(%error, "cannot scan the heads"),
+                (false, Ok(_)) => tracing::info!("Postgres is back"),
+                _ => {}
+            }
+            let _ = self.signals.send(Signal::Scan(heads.ok().map(Arc::new)));
+        }
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.jetstream.is_connected()
+    }
+}
+
+pub struct Signals(broadcast::Receiver<Signal>);
+
+impl Signals {
+    /// A reader that falls behind skips signals; the next scan makes up for them.
+    pub async fn next(&mut self) -> Option<Signal> {
+        loop {
+            match self.0.recv().await {
+                Err(broadcast::error::RecvError::Lagged(_)) => {}
+                signal => return signal.ok(),
+            }
+        }
+    }
+}

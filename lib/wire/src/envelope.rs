@@ -159,3 +159,9 @@ pub enum Role {
     Fulfilment,
     Auditor,
 }
+
+impl std::fmt::Display for Role {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,1 +1,203 @@
+//! Decide in memory, commit in groups.
+//!
+//! Each offer in use has a lane: a bounded queue, and a task that owns the offer's state. No
+//! answer leaves a lane before the database has confirmed what it rests on: a change by its
+//! commit, a refusal or a repeat by a read of the head made after the request arrived. There is
+//! no leader; any instance may write any offer.
 
+mod job;
+mod lane;
+mod queue;
+mod turn;
+
+use std::{sync::Arc, time::Duration};
+
+use foldhash::HashMap;
+pub use job::{DetailsChange, Done};
+use parking_lot::RwLock;
+use seckill_domain::{
+    Actor, BuyerId, Change, Command, Creation, Failure, Offer, OfferId, Order, OrderId, Permit,
+    Refusal, StreamId, Summary,
+};
+use seckill_event_store::{Batcher, Commit, Decoder, NewOffer, Store};
+use tokio::sync::Semaphore;
+
+use crate::{
+    job::{Job, Subject},
+    queue::Queue,
+    turn::{Outbox, Turn},
+};
+
+#[derive(Clone)]
+pub struct Writer(Arc<Shared>);
+
+struct Shared {
+    store: Store,
+    outbox: Outbox,
+    lanes: RwLock<Lanes>,
+    /// Small turns of many offers share one transaction.
+    joint: Batcher<Box<Turn>, Box<Turn>>,
+    /// Long loads run a few at a time.
+    loads: Semaphore,
+}
+
+#[derive(Default)]
+struct Lanes {
+    by_stream: HashMap<StreamId, Arc<Queue>>,
+    by_id: HashMap<OfferId, StreamId>,
+}
+
+impl Writer {
+    /// `on_commit` is given every commit before its commands are answered, and must not block.
+    pub fn start(store: Store, on_commit: impl Fn(Commit) + Send + Sync + 'static) -> Self {
+        let outbox: Outbox = Arc::new(on_commit);
+        let joint = Batcher::new(256, {
+            let (store, outbox) = (store.clone(), Arc::clone(&outbox));
+            move |turns| turn::commit_jointly(store.clone(), Arc::clone(&outbox), turns)
+        });
+        let (lanes, loads) = (RwLock::default(), Semaphore::new(2));
+        Self(Arc::new(Shared { store, outbox, lanes, joint, loads }))
+    }
+
+    /// Stores a draft. Sending the same creation again changes nothing.
+    pub async fn create(&self, actor: Actor, creation: Creation) -> Result<Done<Summary>, Failure> {
+        let store = &self.0.store;
+        loop {
+            let (stream, now) = (StreamId(rand::random_range(1..=i32::MAX)), store.now().await?);
+            let (offer, created) = Offer::create(stream, creation.clone(), actor.clone(), now)?;
+            if let NewOffer::Stored(run) = store.create(&offer, &created).await? {
+                (self.0.outbox)(Commit::new(&offer, run));
+                return Ok(Done { value: offer.summary().clone(), changed: true, now });
+            }
+            // If the id is free, it was the random number that was taken.
+            if let Some(found) = store.offer(&creation.offer_id).await? {
+                let summary = Summary::clone(&found.summary);
+                if summary.terms != creation.terms
+                    && !self.began_with(&summary, created.change).await?
+                {
+                    return Err(Refusal::AlreadyExists.into());
+                }
+                return Ok(Done { value: summary, changed: false, now: found.now });
+            }
+        }
+    }
+
+    async fn began_with(&self, offer: &Summary, change: Change) -> Result<bool, Failure> {
+        let records = self.0.store.records(offer.stream, 1, 1).await?;
+        let first = records.first().map(|record| Decoder::default().decode(offer.stream, record));
+        Ok(first.transpose()?.is_some_and(|event| event.change == change))
+    }
+
+    /// Approve, pause, resume, close or edit.
+    pub async fn offer(
+        &self,
+        id: &OfferId,
+        actor: Actor,
+        command: Command,
+    ) -> Result<Done<Summary>, Failure> {
+        self.submit_to_offer(id, actor, command).await?.take(|subject| match subject {
+            Subject::Offer(summary) => Some(*summary),
+            _ => None,
+        })
+    }
+
+    /// What an order code issued now must say.
+    pub async fn permit(&self, id: &OfferId, buyer: BuyerId) -> Result<Permit, Failure> {
+        let done = self
+            .submit_to_offer(id, Actor::Buyer(buyer.clone()), Command::IssueCode(buyer))
+            .await?;
+        let now = done.now;
+        let permit = done.take(|subject| match subject {
+            Subject::Price { stream, price_revision } => {
+                Some(Permit { order: OrderId::new(now, stream, rand::random()), price_revision })
+            }
+            _ => None,
+        });
+        permit.map(|done| done.value)
+    }
+
+    /// Any command on one order. `details` are stored only if the command changes the order.
+    pub async fn order(
+        &self,
+        actor: Actor,
+        command: Command,
+        details: Option<Box<DetailsChange>>,
+    ) -> Result<Done<Order>, Failure> {
+        let stream = command.order().ok_or(Refusal::NoSuchOrder)?.stream();
+        let known = self.0.lanes.read().by_stream.contains_key(&stream);
+        // A made-up id costs a share of one merged query, and no lane.
+        if !known && self.0.store.head(stream).await?.is_none() {
+            return Err(Refusal::NoSuchOrder.into());
+        }
+        self.submit(stream, actor, command, details).await?.take(|subject| match subject {
+            Subject::Order(order) => Some(order),
+            _ => None,
+        })
+    }
+
+    /// Has the offer's due work done, in its next turn.
+    pub fn run_due_work(&self, stream: StreamId) {
+        self.with_queue(stream, Queue::request_due_work);
+    }
+
+    /// Loads offers shortly before they open, so that the first buyers do not wait for it, and
+    /// reports the depth of the queues. Runs until it is dropped.
+    pub async fn look_ahead(self) {
+        for second in (0..10).cycle() {
+            if second == 0 {
+                for stream in self.0.store.opening_soon().await.unwrap_or_default() {
+                    self.with_queue(stream, Queue::request_load);
+                }
+            }
+            let (offers, depth) = {
+                let lanes = &self.0.lanes.read().by_stream;
+                (lanes.len(), lanes.values().map(|queue| queue.len()).sum::<usize>())
+            };
+            metrics::gauge!("seckill_loaded_offers").set(offers as f64);
+            metrics::gauge!("seckill_queue_depth").set(depth as f64);
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
+
+    async fn submit_to_offer(
+        &self,
+        id: &OfferId,
+        actor: Actor,
+        command: Command,
+    ) -> Result<Done<Subject>, Failure> {
+        let known = self.0.lanes.read().by_id.get(id).copied();
+        if let Some(stream) = known {
+            match self.submit(stream, actor.clone(), command.clone(), None).await {
+                // After a restore the id may belong to a new stream.
+                Err(Failure::Refused(Refusal::NoSuchOffer)) => {}
+                answer => return answer,
+            }
+        }
+        let offer = self.0.store.offer(id).await?.ok_or(Refusal::NoSuchOffer)?;
+        self.submit(offer.summary.stream, actor, command, None).await
+    }
+
+    async fn submit(
+        &self,
+        stream: StreamId,
+        actor: Actor,
+        command: Command,
+        details: Option<Box<DetailsChange>>,
+    ) -> Result<Done<Subject>, Failure> {
+        let (job, answer) = Job::new(actor, command, details);
+        self.with_queue(stream, |queue| queue.push(job))?;
+        answer.await.unwrap_or(Err(Failure::OutcomeUnknown))
+    }
+
+    /// The map stays locked during `act`, so a lane cannot retire between being found and used.
+    fn with_queue<T>(&self, stream: StreamId, act: impl FnOnce(&Queue) -> T) -> T {
+        if let Some(queue) = self.0.lanes.read().by_stream.get(&stream) {
+            return act(queue);
+        }
+        let mut lanes = self.0.lanes.write();
+        act(lanes
+            .by_stream
+            .entry(stream)
+            .or_insert_with(|| lane::spawn(Arc::clone(&self.0), stream)))
+    }
+}

@@ -1,0 +1,183 @@
+//! Wires the roles of one process together.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use axum::Router;
+use futures_util::{FutureExt, future::BoxFuture};
+use seckill_command_api::CommandApi;
+use seckill_event_store::{Error, Store};
+use seckill_feed::Feed;
+use seckill_query_api::QueryApi;
+use seckill_read_models::ReadModels;
+use seckill_web::{Gate, Server};
+use seckill_writer::Writer;
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+    task::JoinSet,
+};
+use tokio_util::sync::CancellationToken;
+use utoipa_swagger_ui::{Config, SwaggerUi};
+
+use crate::{args::Role, probes, settings::Environment, terminal};
+
+/// File descriptors kept for the stores, webhooks, and the connections that are only for staff.
+const RESERVED_DESCRIPTORS: u64 = 768;
+
+pub async fn run(env: &Environment, roles: &[Role]) -> Result<()> {
+    terminal::start_log(env, "info")?;
+    let shutdown = on_stop_signal()?;
+    let service = Service::new(env, roles, false, shutdown.clone()).await?;
+    if shutdown.run_until_cancelled(migrate(&service.store)).await.transpose()?.is_some() {
+        let listener = listen(env)?;
+        tracing::info!(address = %listener.local_addr()?, ?roles, "listening");
+        service.run(listener).await?;
+    }
+    Ok(())
+}
+
+pub fn listen(env: &Environment) -> Result<TcpListener> {
+    let address = env.listen()?;
+    seckill_web::listen(address)
+        .with_context(|| format!("SECKILL_LISTEN: cannot listen on {address}"))
+}
+
+pub fn on_stop_signal() -> Result<CancellationToken> {
+    let shutdown = CancellationToken::new();
+    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+        let (mut signals, shutdown) = (signal(kind)?, shutdown.clone());
+        tokio::spawn(async move { signals.recv().await.map(|()| shutdown.cancel()) });
+    }
+    Ok(shutdown)
+}
+
+/// Gives a database that is starting alongside a few seconds.
+pub async fn migrate(store: &Store) -> Result<()> {
+    for _ in 0..20 {
+        match store.migrate().await {
+            Err(Error::Unavailable(_)) => tokio::time::sleep(Duration::from_millis(250)).await,
+            migrated => return migrated.context("DATABASE_URL"),
+        }
+    }
+    store.migrate().await.context("DATABASE_URL")
+}
+
+/// The roles of one process, with every setting checked and nothing running yet.
+pub struct Service {
+    pub store: Store,
+    pub commands: Option<Arc<CommandApi>>,
+    pub server: Server,
+    /// None of these ends while the process is healthy.
+    duties: Vec<BoxFuture<'static, ()>>,
+}
+
+impl Service {
+    /// Writes, reads and background work each get a Postgres pool, so none can starve another.
+    pub async fn new(
+        env: &Environment,
+        roles: &[Role],
+        dev: bool,
+        shutdown: CancellationToken,
+    ) -> Result<Self> {
+        let has = |wanted: &[Role]| wanted.iter().any(|role| roles.contains(role));
+        let mut duties = Vec::from_iter(probes::metrics(env, shutdown.clone())?);
+        let (background, writes) = (env.store()?, env.store()?);
+        let gate = match has(&[Role::CommandApi, Role::QueryApi]) {
+            true => Some(Gate::start(env.gate()?).context("SECKILL_JWKS_URL")?),
+            false => None,
+        };
+        let (mut router, mut commands, mut models, mut feed) = (documentation(), None, None, None);
+
+        if has(&[Role::CommandApi, Role::Worker, Role::Projector]) {
+            let feed = &*feed
+                .insert(Feed::start(background.clone(), &env.nats()?).await.context("NATS_URL")?);
+            let outbox = feed.clone();
+            let writer = Writer::start(writes.clone(), move |commit| outbox.committed(commit));
+            if has(&[Role::CommandApi, Role::Worker]) {
+                duties.push(writer.clone().look_ahead().boxed());
+            }
+            if has(&[Role::Worker, Role::Projector]) {
+                duties.push(feed.clone().follow().boxed());
+            }
+            if has(&[Role::Worker]) {
+                duties.push(
+                    seckill_worker::run(
+                        background.clone(),
+                        writer.clone(),
+                        feed.clone(),
+                        env.webhooks()?,
+                    )
+                    .boxed(),
+                );
+            }
+            if has(&[Role::Projector]) {
+                duties.push(
+                    seckill_projector::run(background.clone(), env.views()?, feed.clone()).boxed(),
+                );
+            }
+            if let Some(gate) = gate.clone().filter(|_| has(&[Role::CommandApi])) {
+                let api = commands.insert(Arc::new(CommandApi { gate, writer, store: writes }));
+                router = router.merge(seckill_command_api::routes().with_state(Arc::clone(api)));
+            }
+        }
+        if let Some(gate) = gate.clone().filter(|_| has(&[Role::QueryApi])) {
+            let models = models.insert(Arc::new(ReadModels::start(env.store()?, env.views()?)));
+            let api = Arc::new(QueryApi::new(gate, Arc::clone(models), shutdown.clone()));
+            router = router.merge(seckill_query_api::routes().with_state(api));
+            router = router.merge(seckill_console::router(env.console(dev)?));
+        }
+
+        let reads_only = roles.iter().all(|role| *role == Role::QueryApi);
+        let health = probes::Health { store: background.clone(), feed, models, reads_only };
+        let router = seckill_web::with_cors(router.merge(health.router()), env.cors_origins()?);
+        let server = Server { router, gate, max_connections: connection_limit(env)?, shutdown };
+        Ok(Self { store: background, commands, server, duties })
+    }
+
+    /// Serves until the shutdown signal. Background work just stops: its progress is in Postgres.
+    pub async fn run(self, listener: TcpListener) -> Result<()> {
+        if !self.store.syncs_to_disk().await.unwrap_or(true) {
+            tracing::error!("Postgres runs with fsync off: a power cut can lose accepted orders");
+        }
+        let mut duties = JoinSet::from_iter(self.duties);
+        let shutdown = self.server.shutdown.clone();
+        let mut serving = tokio::spawn(self.server.run(listener));
+        tokio::select! {
+            served = &mut serving => served?,
+            Some(Err(panic)) = duties.join_next() => {
+                shutdown.cancel();
+                serving.await?;
+                return Err(panic).context("a background task failed");
+            }
+        }
+        tracing::info!("stopped");
+        Ok(())
+    }
+}
+
+fn connection_limit(env: &Environment) -> Result<usize> {
+    let wanted = u64::from(env.max_connections()?);
+    let descriptors =
+        rlimit::increase_nofile_limit(u64::MAX).context("cannot raise the limit on open files")?;
+    let limit = wanted.min(descriptors.saturating_sub(RESERVED_DESCRIPTORS).max(64));
+    if limit < wanted {
+        tracing::warn!(
+            limit,
+            "the limit on open files allows fewer connections than SECKILL_MAX_CONNECTIONS"
+        );
+    }
+    Ok(limit as usize)
+}
+
+/// Every role documents the whole API, since a proxy makes them one.
+fn documentation() -> Router {
+    let routes = seckill_command_api::routes()
+        .into_openapi()
+        .merge_from(seckill_query_api::routes().into_openapi());
+    let offline = Config::default().validator_url("none");
+    SwaggerUi::new("/docs")
+        .url("/openapi.json", seckill_web::openapi::complete(routes))
+        .config(offline)
+        .into()
+}

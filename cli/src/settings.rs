@@ -1,0 +1,241 @@
+//! Settings come from the environment. A wrong one stops the command with its name, and no error
+//! repeats a value, since many are secrets.
+
+use std::{collections::HashMap, fmt::Display, net::SocketAddr, num::NonZeroU32, str::FromStr};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use axum::http::HeaderValue;
+use seckill_client::Client;
+use seckill_event_store::Store;
+use seckill_feed::NatsSettings;
+use seckill_read_models::Views;
+use seckill_web::{GateSettings, TokenSettings};
+use seckill_worker::Webhooks;
+use url::Url;
+
+const SETTINGS: &[(&str, &str)] = &[
+    ("DATABASE_URL", "postgres://user:password@host/database"),
+    ("REDIS_URL", "redis://, rediss://, redis+cluster:// or redis+sentinel://"),
+    ("NATS_URL", "nats:// or tls://; several separated by commas"),
+    ("SECKILL_LISTEN", "Address and port [127.0.0.1:8080]"),
+    ("SECKILL_JWT_SECRET", "Verifies HS256 buyer tokens; at least 32 bytes"),
+    ("SECKILL_JWKS_URL", "Verifies RS256, ES256 and EdDSA buyer tokens"),
+    ("SECKILL_JWT_ISSUER", "The tokens' iss; required with SECKILL_JWKS_URL"),
+    ("SECKILL_JWT_AUDIENCE", "The tokens' aud; required with SECKILL_JWKS_URL"),
+    ("SECKILL_CODE_SECRET", "Signs order codes; at least 32 bytes"),
+    ("SECKILL_API_KEYS", "name:role:secret,... with roles admin, payments, fulfilment, auditor"),
+    ("SECKILL_WEBHOOK_URL", "Where the worker sends webhooks"),
+    ("SECKILL_WEBHOOK_SECRET", "whsec_ and base64; signs webhooks"),
+    ("SECKILL_CORS_ORIGINS", "Origins that may call the API from a page [none]"),
+    ("SECKILL_RATE_LIMIT", "Commands a second for each buyer, burst twice that; 0 for none [20]"),
+    ("SECKILL_MAX_CONNECTIONS", "Open connections before buyers get 503 [16384]"),
+    ("SECKILL_DB_CONNECTIONS", "Size of each of up to three Postgres pools [8]"),
+    ("SECKILL_NAMESPACE", "Prefix of Redis keys and NATS subjects [seckill]"),
+    ("SECKILL_NATS_REPLICAS", "Copies of the JetStream stream, when it is created [1]"),
+    ("SECKILL_METRICS_LISTEN", "Address and port for Prometheus metrics [none]"),
+    ("SECKILL_LOGIN_URL", "The shop's login page, for the storefront; may hold {return_url}"),
+    ("SECKILL_PAYMENT_URL", "The shop's payment page; may hold {order_id} and {return_url}"),
+    ("SECKILL_LOG", "Log filter, such as warn or seckill_writer=debug [info]"),
+    ("SECKILL_URL", "For import and rehearse: the server [http://127.0.0.1:8080]"),
+    ("SECKILL_API_KEY", "For import and rehearse: an admin key's secret"),
+];
+
+pub fn help() -> String {
+    let rows: String =
+        SETTINGS.iter().map(|(name, meaning)| format!("  {name:<24} {meaning}\n")).collect();
+    format!("Settings, from the environment. NAME_FILE reads NAME from a file.\n{rows}")
+}
+
+pub struct Environment(HashMap<String, String>);
+
+impl Environment {
+    pub fn of_process() -> Result<Self> {
+        let is_known = |name: &str| SETTINGS.iter().any(|(known, _)| *known == name);
+        let mut values = HashMap::new();
+        for (name, value) in std::env::vars_os().filter(|(_, value)| !value.is_empty()) {
+            let name = name.to_string_lossy();
+            let setting = name.strip_suffix("_FILE").unwrap_or(&name);
+            if !is_known(setting) {
+                refuse_misspelling(setting)?;
+                continue;
+            }
+            let value = match setting == name {
+                true => value.into_string().map_err(|_| anyhow!("{name} is not UTF-8"))?,
+                false => std::fs::read_to_string(&value)
+                    .with_context(|| format!("{name}: cannot read the file"))?
+                    .trim_end_matches(['\r', '\n'])
+                    .to_owned(),
+            };
+            let twice = values.insert(setting.to_owned(), value).is_some();
+            ensure!(!twice, "{setting} and {setting}_FILE are both set; keep one");
+        }
+        Ok(Self(values))
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.0.insert(name.to_owned(), value.to_owned());
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    fn required(&self, name: &str) -> Result<&str> {
+        self.text(name).with_context(|| format!("{name} is not set"))
+    }
+
+    fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>> {
+        self.text(name)
+            .map(|text| text.trim().parse().map_err(|error| anyhow!("{name}: {error}")))
+            .transpose()
+    }
+
+    fn count(&self, name: &str, default: u32, max: u32) -> Result<u32> {
+        let count = self.parsed(name)?.unwrap_or(default);
+        ensure!((1..=max).contains(&count), "{name} must be from 1 to {max}");
+        Ok(count)
+    }
+
+    fn secret(&self, name: &str) -> Result<Option<String>> {
+        ensure!(
+            self.text(name).is_none_or(|secret| secret.len() >= 32),
+            "{name} must have at least 32 bytes"
+        );
+        Ok(self.text(name).map(str::to_owned))
+    }
+
+    fn web_url(&self, name: &str) -> Result<Option<Url>> {
+        let url: Option<Url> = self.parsed(name)?;
+        let is_web = |url: &Url| matches!(url.scheme(), "http" | "https");
+        ensure!(url.as_ref().is_none_or(is_web), "{name} must start with https:// or http://");
+        Ok(url)
+    }
+
+    /// A new pool on each call.
+    pub fn store(&self) -> Result<Store> {
+        let connections = self.count("SECKILL_DB_CONNECTIONS", 8, 1000)?;
+        Store::open(self.required("DATABASE_URL")?, connections).context("DATABASE_URL")
+    }
+
+    /// A new connection on each call.
+    pub fn views(&self) -> Result<Views> {
+        Views::open(self.required("REDIS_URL")?, self.namespace()?).context("REDIS_URL")
+    }
+
+    pub fn nats(&self) -> Result<NatsSettings> {
+        Ok(NatsSettings {
+            url: self.required("NATS_URL")?.to_owned(),
+            namespace: self.namespace()?.to_owned(),
+            replicas: self.count("SECKILL_NATS_REPLICAS", 1, 5)? as usize,
+        })
+    }
+
+    fn namespace(&self) -> Result<&str> {
+        let namespace = self.text("SECKILL_NAMESPACE").unwrap_or("seckill");
+        let allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
+        let valid = (1..=32).contains(&namespace.len()) && namespace.bytes().all(allowed);
+        ensure!(valid, "SECKILL_NAMESPACE must be 1 to 32 letters, digits, _ or -");
+        Ok(namespace)
+    }
+
+    pub fn listen(&self) -> Result<SocketAddr> {
+        Ok(self.address("SECKILL_LISTEN")?.unwrap_or(([127, 0, 0, 1], 8080).into()))
+    }
+
+    pub fn address(&self, name: &str) -> Result<Option<SocketAddr>> {
+        let resolve =
+            |text: &str| std::net::ToSocketAddrs::to_socket_addrs(text.trim()).ok()?.min();
+        let bad = || format!("{name} must be an address and a port, such as 127.0.0.1:8080");
+        self.text(name).map(|text| resolve(text).with_context(bad)).transpose()
+    }
+
+    pub fn max_connections(&self) -> Result<u32> {
+        self.count("SECKILL_MAX_CONNECTIONS", 16_384, 10_000_000)
+    }
+
+    pub fn tokens(&self) -> Result<TokenSettings> {
+        let tokens = TokenSettings {
+            secret: self.secret("SECKILL_JWT_SECRET")?,
+            jwks_url: self.web_url("SECKILL_JWKS_URL")?,
+            issuer: self.parsed("SECKILL_JWT_ISSUER")?,
+            audience: self.parsed("SECKILL_JWT_AUDIENCE")?,
+        };
+        for name in ["SECKILL_JWT_ISSUER", "SECKILL_JWT_AUDIENCE"] {
+            ensure!(
+                tokens.jwks_url.is_none() || self.text(name).is_some(),
+                "SECKILL_JWKS_URL needs {name} too"
+            );
+        }
+        Ok(tokens)
+    }
+
+    pub fn gate(&self) -> Result<GateSettings> {
+        let tokens = self.tokens()?;
+        ensure!(
+            tokens.secret.is_some() || tokens.jwks_url.is_some(),
+            "set SECKILL_JWT_SECRET or SECKILL_JWKS_URL"
+        );
+        Ok(GateSettings {
+            tokens,
+            code_secret: self
+                .secret("SECKILL_CODE_SECRET")?
+                .context("SECKILL_CODE_SECRET is not set")?,
+            keys: self.parsed("SECKILL_API_KEYS")?.unwrap_or_default(),
+            rate_limit: NonZeroU32::new(self.parsed("SECKILL_RATE_LIMIT")?.unwrap_or(20)),
+        })
+    }
+
+    pub fn webhooks(&self) -> Result<Option<Webhooks>> {
+        match (self.web_url("SECKILL_WEBHOOK_URL")?, self.parsed("SECKILL_WEBHOOK_SECRET")?) {
+            (Some(url), Some(secret)) => {
+                Ok(Some(Webhooks::new(url, secret).context("SECKILL_WEBHOOK_URL")?))
+            }
+            (Some(_), None) => bail!("SECKILL_WEBHOOK_URL needs SECKILL_WEBHOOK_SECRET too"),
+            (None, _) => Ok(None),
+        }
+    }
+
+    pub fn cors_origins(&self) -> Result<Vec<HeaderValue>> {
+        let origin = |text: &str| {
+            let url =
+                Url::parse(text).ok().filter(|url| url.path() == "/" && url.origin().is_tuple());
+            let origin = if text == "*" {
+                Some(text.to_owned())
+            } else {
+                url.map(|url| url.origin().ascii_serialization())
+            };
+            origin?.parse().ok()
+        };
+        let origins =
+            self.text("SECKILL_CORS_ORIGINS").unwrap_or_default().split(',').map(str::trim);
+        (origins.filter(|text| !text.is_empty()).map(origin).collect::<Option<_>>())
+            .context("SECKILL_CORS_ORIGINS must be origins such as https://shop.example, separated by commas")
+    }
+
+    pub fn console(&self, dev: bool) -> Result<seckill_console::Config> {
+        // The text, not the parsed URL, which would escape the braces of a placeholder.
+        let page = |name| self.web_url(name).map(|_| self.text(name).map(str::to_owned));
+        Ok(seckill_console::Config {
+            login_url: page("SECKILL_LOGIN_URL")?,
+            payment_url: page("SECKILL_PAYMENT_URL")?,
+            dev,
+        })
+    }
+
+    pub fn client(&self) -> Result<Client> {
+        let url =
+            self.web_url("SECKILL_URL")?.map_or_else(|| Url::parse("http://127.0.0.1:8080"), Ok)?;
+        Ok(Client::new(&url, self.required("SECKILL_API_KEY")?)?)
+    }
+}
+
+/// Other names with the prefix are let be: Kubernetes makes some from a service's name.
+fn refuse_misspelling(name: &str) -> Result<()> {
+    let near = |known: &&str| {
+        name.starts_with("SECKILL_") && strsim::damerau_levenshtein(name, known) <= 2
+    };
+    match SETTINGS.iter().map(|(known, _)| *known).find(near) {
+        Some(known) => bail!("{name} is not a setting; did you mean {known}?"),
+        None => Ok(()),
+    }
+}

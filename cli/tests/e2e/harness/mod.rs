@@ -1,0 +1,33 @@
+//! Real stores, real processes, and requests as plain JSON, so that the tests pin the public names.
+
+mod api;
+mod proxy;
+mod receiver;
+mod shop;
+
+use std::time::{Duration, Instant};
+
+pub use api::{Api, Caller, Reply, at, offer, token, with};
+pub use proxy::{Fault, Proxy};
+pub use receiver::{Receiver, WEBHOOK_SECRET, serve_on_loopback};
+pub use shop::{ALL_ROLES, BINARY, Instance, JWT_SECRET, Output, Shop, key};
+
+/// Generous, because it is only ever waited out by a test that is about to fail.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Waits until `probe` gives something.
+pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(found) = probe().await {
+            return found;
+        }
+        assert!(started.elapsed() < PATIENCE, "timed out waiting until {what}");
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
+}
+
+/// Waits until `probe` holds.
+pub async fn until(what: &str, mut probe: impl AsyncFnMut() -> bool) {
+    eventually(what, async || probe().await.then_some(())).await;
+}

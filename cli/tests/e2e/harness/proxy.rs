@@ -1,0 +1,116 @@
+//! A TCP proxy in front of a store, which can break connections in the ways that networks do.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicU16, AtomicU64, Ordering::SeqCst},
+};
+
+use parking_lot::Mutex;
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::{TcpListener, TcpStream},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    /// The next COMMIT reaches Postgres, and the client is cut off before the answer.
+    CutAfterCommit,
+    /// The next COMMIT is swallowed, and the client is cut off.
+    CutBeforeCommit,
+    /// The next COPY of events stops in the middle of a message, and its connection stays open.
+    /// Postgres' own timeouts cannot free the lock that it holds.
+    StallInCopy,
+}
+
+#[derive(Default)]
+struct State {
+    target: AtomicU16,
+    armed: Mutex<Option<Fault>>,
+    /// Connections from before the last increment carry nothing more, and never close.
+    era: AtomicU64,
+}
+
+#[derive(Clone)]
+pub struct Proxy {
+    pub port: u16,
+    state: Arc<State>,
+}
+
+impl Proxy {
+    pub async fn to(target: u16) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let proxy = Self { port: listener.local_addr().unwrap().port(), state: Arc::default() };
+        proxy.retarget(target);
+        let state = Arc::clone(&proxy.state);
+        tokio::spawn(async move {
+            while let Ok((client, _)) = listener.accept().await {
+                tokio::spawn(carry(client, Arc::clone(&state)));
+            }
+        });
+        proxy
+    }
+
+    /// `url`, which leads to the store, made to lead here.
+    pub fn in_place_of(&self, url: &str) -> String {
+        url.replace(&format!(":{}", self.state.target.load(SeqCst)), &format!(":{}", self.port))
+    }
+
+    pub fn retarget(&self, target: u16) {
+        self.state.target.store(target, SeqCst);
+    }
+
+    pub fn arm(&self, fault: Fault) {
+        *self.state.armed.lock() = Some(fault);
+    }
+
+    pub fn has_fired(&self) -> bool {
+        self.state.armed.lock().is_none()
+    }
+
+    /// Every open connection goes silent for good. New ones work.
+    pub fn silence(&self) {
+        self.state.era.fetch_add(1, SeqCst);
+    }
+}
+
+async fn carry(mut client: TcpStream, state: Arc<State>) -> std::io::Result<()> {
+    let mut server = TcpStream::connect(("127.0.0.1", state.target.load(SeqCst))).await?;
+    client.set_nodelay(true).and(server.set_nodelay(true))?;
+    let era = state.era.load(SeqCst);
+    let (mut up, mut down) = (vec![0; 1 << 16], vec![0; 1 << 16]);
+    loop {
+        let (upward, read) = tokio::select! {
+            read = client.read(&mut up) => (true, read?),
+            read = server.read(&mut down) => (false, read?),
+        };
+        if state.era.load(SeqCst) != era {
+            break;
+        } else if read == 0 {
+            return Ok(());
+        } else if !upward {
+            client.write_all(&down[..read]).await?;
+            continue;
+        }
+        let bytes = &up[..read];
+        let fires = |fault: &mut Fault| match fault {
+            Fault::StallInCopy => bytes.get(5..11) == Some(b"PGCOPY"),
+            Fault::CutAfterCommit | Fault::CutBeforeCommit => bytes.ends_with(b"COMMIT\0"),
+        };
+        let fault = state.armed.lock().take_if(fires);
+        match fault {
+            None => server.write_all(bytes).await?,
+            Some(Fault::CutBeforeCommit) => return Ok(()),
+            Some(Fault::CutAfterCommit) => {
+                server.write_all(bytes).await?;
+                return server.read(&mut down).await.map(drop);
+            }
+            Some(Fault::StallInCopy) => {
+                server.write_all(&bytes[..read / 2]).await?;
+                break;
+            }
+        }
+    }
+    // Longer than anything waits for it, and short enough not to use up Postgres' connections.
+    tokio::time::sleep(std::time::Duration::from_secs(30)).await;
+    Ok(())
+}

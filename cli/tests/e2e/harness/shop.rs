@@ -1,0 +1,202 @@
+use std::{
+    collections::BTreeMap,
+    ops::Deref,
+    path::PathBuf,
+    process::Command,
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+};
+
+use nix::sys::signal::Signal;
+use seckill::local::{Server, Stores, free_port};
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{Api, until};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_seckill");
+pub const ALL_ROLES: &str = "command-api,worker,projector,query-api";
+pub const JWT_SECRET: &str = "a secret for buyer tokens, of 32 bytes and more";
+
+/// The secret of the API key that has this role. The key is named `the-<role>`.
+pub fn key(role: &str) -> String {
+    format!("{role}-key-0123456789abcdef0123456789abcdef")
+}
+
+/// Private stores, and the settings that every process of this shop gets.
+pub struct Shop {
+    pub stores: Stores,
+    pub settings: BTreeMap<String, String>,
+    dir: TempDir,
+}
+
+/// One `seckill serve`.
+pub struct Instance {
+    pub server: Server,
+    pub api: Api,
+}
+
+impl Deref for Instance {
+    type Target = Api;
+
+    fn deref(&self) -> &Api {
+        &self.api
+    }
+}
+
+impl Instance {
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(self.server.log()).unwrap()
+    }
+
+    pub async fn until_reading_from_redis(&self) {
+        until("reads come from Redis", async || {
+            self.anyone().get("/readyz").await.body["data"]["redis"] == true
+        })
+        .await;
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            let log = self.log();
+            let lines: Vec<_> = log.lines().collect();
+            eprintln!("--- {}\n{}", self.url, lines[lines.len().saturating_sub(25)..].join("\n"));
+        }
+        self.server.stop_with(Signal::SIGKILL);
+    }
+}
+
+/// What a command printed, and its exit code.
+#[derive(Debug)]
+pub struct Output {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    pub async fn of(command: Command) -> Self {
+        let output =
+            tokio::process::Command::from(command).kill_on_drop(true).output().await.unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    /// Asserts the exit code, and that `text` was printed.
+    #[track_caller]
+    pub fn says(self, code: i32, text: &str) -> Self {
+        let said = self.stdout.contains(text) || self.stderr.contains(text);
+        assert!(self.code == code && said, "wanted exit {code} and {text:?}, got {self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("not JSON: {self:#?}"))
+    }
+}
+
+impl Shop {
+    /// The stores alone.
+    pub fn new() -> Self {
+        let dir = TempDir::new().unwrap();
+        let stores = Stores::start(dir.path(), "store-password").unwrap();
+        let keys = ["admin", "payments", "fulfilment", "auditor"]
+            .map(|role| format!("the-{role}:{role}:{}", key(role)));
+        let secrets = [
+            ("SECKILL_JWT_SECRET", JWT_SECRET.to_owned()),
+            ("SECKILL_CODE_SECRET", "a secret for order codes, of 32 bytes and more".to_owned()),
+            ("SECKILL_API_KEYS", keys.join(",")),
+            ("SECKILL_API_KEY", key("admin")),
+        ];
+        let settings = stores
+            .urls()
+            .into_iter()
+            .chain(secrets)
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect();
+        Self { stores, settings, dir }
+    }
+
+    /// The stores, and one instance with every role.
+    pub fn open() -> (Self, Instance) {
+        let shop = Self::new();
+        let instance = shop.serve(ALL_ROLES);
+        (shop, instance)
+    }
+
+    /// For the processes started from now on.
+    pub fn set(&mut self, name: &str, value: &str) -> &mut Self {
+        self.settings.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.dir.path().join(name)
+    }
+
+    /// Writes a file, and returns its path.
+    pub fn file(&self, name: &str, contents: impl AsRef<[u8]>) -> String {
+        std::fs::write(self.path(name), contents).unwrap();
+        self.path(name).to_str().unwrap().to_owned()
+    }
+
+    /// The binary, with this shop's settings and no others.
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(BINARY);
+        command.args(args).env_clear().envs(&self.settings);
+        command
+    }
+
+    pub fn serve(&self, roles: &str) -> Instance {
+        static INSTANCES: AtomicU32 = AtomicU32::new(0);
+        let port = free_port().unwrap();
+        let mut command = self.command(&["serve", "--roles", roles]);
+        command.env("SECKILL_LISTEN", format!("127.0.0.1:{port}"));
+        let name = self.path(&format!("instance-{}", INSTANCES.fetch_add(1, Relaxed)));
+        let mut server = Server::of(command, &name, port, Signal::SIGTERM);
+        server.start().unwrap();
+        Instance { server, api: Api::new(format!("http://127.0.0.1:{port}")) }
+    }
+
+    pub async fn run(&self, args: &[&str]) -> Output {
+        Output::of(self.command(args)).await
+    }
+
+    /// Runs SQL as the database's owner, and returns the rows as text.
+    pub fn sql(&self, sql: &str) -> anyhow::Result<String> {
+        let rows = self.stores.postgres.run_tool(
+            "psql",
+            &["-XAtq", "-v", "ON_ERROR_STOP=1"],
+            sql.as_bytes(),
+        )?;
+        Ok(String::from_utf8(rows)?.trim().to_owned())
+    }
+
+    pub fn redis<T: redis::FromRedisValue>(&self, command: &redis::Cmd) -> T {
+        let [_, (_, url), _] = self.stores.urls();
+        command.query(&mut redis::Client::open(url).unwrap().get_connection().unwrap()).unwrap()
+    }
+
+    pub async fn jetstream(&self) -> async_nats::jetstream::Context {
+        let options = async_nats::ConnectOptions::with_user_and_password(
+            "seckill".into(),
+            self.stores.password.clone(),
+        );
+        async_nats::jetstream::new(
+            options.connect(format!("127.0.0.1:{}", self.stores.nats.port)).await.unwrap(),
+        )
+    }
+
+    /// The log is sound, and the views match it.
+    pub async fn assert_consistent(&self) {
+        self.run(&["audit", "verify"]).await.says(0, "Sound");
+        until("the views match the log", async || self.run(&["replay", "--check"]).await.code == 0)
+            .await;
+    }
+}

@@ -1,0 +1,218 @@
+//! The stream, its subjects and its messages. `docs/integration.md` describes them for outsiders.
+//!
+//! Only what nats-server 2.9 has is used. The stream republishes each message once it is stored,
+//! and seckill's own readers subscribe to that: they keep cursors of their own, so there is no
+//! consumer to lose or to recreate.
+
+use std::{sync::Arc, time::Duration};
+
+use async_nats::{
+    Client, ConnectOptions, HeaderMap, Message, ServerAddr,
+    connection::State,
+    jetstream::{self, context::PublishAckFuture, stream},
+};
+use futures_util::{StreamExt, future::try_join_all};
+use seckill_domain::{OfferId, StreamId};
+use seckill_event_store::{Commit, Head, LineWriter, Run};
+use tokio::{
+    sync::{Mutex, Semaphore, mpsc},
+    time::{sleep, timeout},
+};
+
+use crate::{NatsError, Notice, notice::Body};
+
+const DEADLINE: Duration = Duration::from_secs(2);
+/// A message is closed once it passes this, well under the 1 MiB that NATS allows.
+const MESSAGE_BYTES: usize = 512 * 1024;
+const RETENTION_BYTES: i64 = 1 << 30;
+const RETENTION: Duration = Duration::from_secs(7 * 24 * 3600);
+
+/// `<stream> <previous version> <previous hash> <last version> <last hash>`
+const RUN_HEADER: &str = "Seckill-Run";
+/// `<the publishing process> <whether work is due>`; only on a commit's first publication.
+const COMMIT_HEADER: &str = "Seckill-Commit";
+
+#[derive(Clone)]
+pub struct NatsSettings {
+    /// One URL, or several separated by commas.
+    pub url: String,
+    pub namespace: String,
+    pub replicas: usize,
+}
+
+pub(crate) struct JetStream {
+    client: Client,
+    context: jetstream::Context,
+    config: stream::Config,
+    namespace: String,
+    /// Tells this process's messages from others' when they come back.
+    origin: String,
+    creating: Mutex<()>,
+}
+
+fn failed(error: impl ToString) -> NatsError {
+    NatsError(error.to_string())
+}
+
+impl JetStream {
+    pub async fn connect(settings: &NatsSettings) -> Result<Self, NatsError> {
+        let servers = settings.url.split(',').map(|url| url.trim().parse());
+        let servers: Vec<ServerAddr> =
+            servers.collect::<Result<_, _>>().map_err(|_| failed("not a nats:// or tls:// URL"))?;
+        let decode = |text: &str| {
+            percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
+        };
+        let options = match servers.first().map(|server| (server.username(), server.password())) {
+            Some((Some(user), Some(password))) => {
+                ConnectOptions::with_user_and_password(decode(user), decode(password))
+            }
+            Some((Some(token), None)) => ConnectOptions::with_token(decode(token)),
+            _ => ConnectOptions::new(),
+        };
+        let options = options
+            .name("seckill")
+            .retry_on_initial_connect()
+            .connection_timeout(DEADLINE)
+            .ping_interval(Duration::from_secs(2))
+            .subscription_capacity(2048)
+            .reconnect_delay_callback(|attempts| {
+                Duration::from_millis(100 * attempts.min(10) as u64)
+            });
+        let client = options.connect(servers).await.map_err(failed)?;
+
+        let namespace = settings.namespace.clone();
+        let subjects = format!("{namespace}.events.>");
+        let config = stream::Config {
+            name: format!("{namespace}-events"),
+            subjects: vec![subjects.clone()],
+            max_bytes: RETENTION_BYTES,
+            max_age: RETENTION,
+            num_replicas: settings.replicas,
+            republish: Some(stream::Republish {
+                source: subjects,
+                destination: format!("{namespace}.stored.>"),
+                headers_only: false,
+            }),
+            ..stream::Config::default()
+        };
+        let context = jetstream::ContextBuilder::new()
+            .timeout(DEADLINE)
+            .ack_timeout(DEADLINE)
+            .build(client.clone());
+        let origin = client.new_inbox();
+        Ok(Self { client, context, config, namespace, origin, creating: Mutex::new(()) })
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.client.connection_state() == State::Connected
+    }
+
+    /// Publishes commits as they come, without waiting for one's acknowledgement before the next.
+    /// Whatever fails here, the relay publishes later.
+    pub async fn publish_commits(self: Arc<Self>, mut commits: mpsc::Receiver<Arc<Commit>>) {
+        let first_use = Arc::clone(&self);
+        tokio::spawn(async move { first_use.ensure_stream().await });
+        let in_flight = Arc::new(Semaphore::new(512));
+        while let Some(commit) = commits.recv().await {
+            let slot = Arc::clone(&in_flight).acquire_owned().await;
+            if let Ok(acks) = self.send(&commit.offer, &commit.run, Some(commit.work_due)).await {
+                let jetstream = Arc::clone(&self);
+                tokio::spawn(async move { (jetstream.confirm(acks).await, slot) });
+            }
+        }
+    }
+
+    /// Returns once JetStream has stored the run.
+    pub async fn publish(&self, offer: &OfferId, run: &Run) -> Result<(), NatsError> {
+        self.confirm(self.send(offer, run, None).await?).await
+    }
+
+    async fn send(
+        &self,
+        offer: &OfferId,
+        run: &Run,
+        work_due: Option<bool>,
+    ) -> Result<Vec<PublishAckFuture>, NatsError> {
+        if !self.is_connected() {
+            return Err(failed("not connected"));
+        }
+        let (mut lines, mut acks) = (LineWriter::new(offer, run.stream), Vec::new());
+        let (mut records, mut previous) = (run.records.iter(), run.previous);
+        while records.len() > 0 {
+            let mut payload = Vec::with_capacity((records.len() * 480).min(MESSAGE_BYTES + 1024));
+            let mut head = previous;
+            while payload.len() < MESSAGE_BYTES
+                && let Some(record) = records.next()
+            {
+                lines.write(&mut payload, record);
+                head = record.head();
+            }
+            let mut headers = HeaderMap::new();
+            // From the hash, because a restore reuses versions and JetStream compares only ids.
+            headers.insert(
+                async_nats::header::NATS_MESSAGE_ID,
+                format!("{}-{}", previous.version + 1, head.hash),
+            );
+            let span = format!(
+                "{} {} {} {} {}",
+                run.stream, previous.version, previous.hash, head.version, head.hash
+            );
+            headers.insert(RUN_HEADER, span);
+            if let Some(work_due) = work_due {
+                headers.insert(COMMIT_HEADER, format!("{} {work_due}", self.origin));
+            }
+            let subject = format!("{}.events.{offer}", self.namespace);
+            let sending = self.context.publish_with_headers(subject, headers, payload.into());
+            acks.push(timeout(DEADLINE, sending).await.map_err(failed)?.map_err(failed)?);
+            previous = head;
+        }
+        Ok(acks)
+    }
+
+    async fn confirm(&self, acks: Vec<PublishAckFuture>) -> Result<(), NatsError> {
+        let stored = try_join_all(acks.into_iter().map(IntoFuture::into_future)).await;
+        if stored.is_err() {
+            self.ensure_stream().await;
+        }
+        stored.map(drop).map_err(failed)
+    }
+
+    /// Creates the stream if it is missing, and leaves an existing one as the operator set it.
+    async fn ensure_stream(&self) {
+        if let Ok(_only_one) = self.creating.try_lock()
+            && let Ok(Err(error)) =
+                timeout(DEADLINE * 2, self.context.get_or_create_stream(self.config.clone())).await
+        {
+            tracing::warn!(%error, stream = self.config.name, "cannot create the JetStream stream");
+            sleep(Duration::from_secs(1)).await;
+        }
+    }
+
+    pub async fn listen(&self, heard: impl Fn(Notice)) {
+        loop {
+            // The client renews a subscription by itself after a reconnection.
+            if let Ok(mut messages) =
+                self.client.subscribe(format!("{}.stored.>", self.namespace)).await
+            {
+                while let Some(message) = messages.next().await {
+                    self.notice(message).map(&heard);
+                }
+            }
+            sleep(Duration::from_secs(1)).await;
+        }
+    }
+
+    fn notice(&self, message: Message) -> Option<Notice> {
+        let headers = message.headers.as_ref()?;
+        let mut span = headers.get(RUN_HEADER)?.as_str().split(' ');
+        let stream = StreamId(span.next()?.parse().ok()?);
+        let mut place =
+            || Some(Head { version: span.next()?.parse().ok()?, hash: span.next()?.parse().ok()? });
+        let (previous, head) = (place()?, place()?);
+        let commit = headers.get(COMMIT_HEADER).and_then(|value| value.as_str().split_once(' '));
+        let (origin, work_due) = commit.unwrap_or_default();
+        let (is_echo, work_due) = (origin == self.origin, work_due == "true");
+        let body = if is_echo { Body::Echo } else { Body::Stored(message.payload) };
+        Some(Notice { stream, previous, head, work_due, body })
+    }
+}

@@ -1,0 +1,59 @@
+use std::sync::Arc;
+
+use bytes::Bytes;
+use seckill_domain::StreamId;
+use seckill_event_store::{Commit, Head, Line, Record, Run};
+
+/// Word of a run of one stream's events.
+pub struct Notice {
+    pub stream: StreamId,
+    pub previous: Head,
+    pub head: Head,
+    /// Whether the worker had something to do right after the run.
+    pub work_due: bool,
+    pub(crate) body: Body,
+}
+
+pub(crate) enum Body {
+    /// Committed by this process.
+    Local(Arc<Commit>),
+    /// From JetStream: JSON Lines, parsed only if a reader has not seen them.
+    Stored(Bytes),
+    /// From JetStream, of a commit that this process has already announced.
+    Echo,
+}
+
+impl Notice {
+    pub(crate) fn local(commit: Arc<Commit>) -> Self {
+        let Commit { run, work_due, .. } = &*commit;
+        let (stream, previous, head, work_due) = (run.stream, run.previous, run.head(), *work_due);
+        Self { stream, previous, head, work_due, body: Body::Local(commit) }
+    }
+
+    /// Whether this process hears of these events for the first time.
+    pub fn is_news(&self) -> bool {
+        !matches!(self.body, Body::Echo)
+    }
+
+    /// Adds the events after `run`'s head to it, if they chain from there.
+    pub(crate) fn extend(&self, run: &mut Run) -> bool {
+        let mut append = |from: &Run| {
+            let records: Option<&[Record]> = from.after(run.head());
+            records.map(|records| run.records.extend_from_slice(records)).is_some()
+        };
+        match &self.body {
+            Body::Local(commit) => append(&commit.run),
+            Body::Stored(lines) => self.parse(lines).is_some_and(|parsed| append(&parsed)),
+            Body::Echo => false,
+        }
+    }
+
+    fn parse(&self, lines: &[u8]) -> Option<Run> {
+        let mut parse = Line::parser();
+        let lines = str::from_utf8(lines).ok()?.lines();
+        let records =
+            lines.map(|line| Some(parse(line.as_bytes()).ok()?.record)).collect::<Option<_>>()?;
+        Some(Run { stream: self.stream, previous: self.previous, records })
+            .filter(|run| run.first_break().is_none())
+    }
+}

@@ -1,0 +1,125 @@
+//! The guarantee that every event reaches JetStream.
+//!
+//! Writers publish their own commits. The relay watches what JetStream has stored, moves each
+//! stream's cursor past it, and publishes from Postgres whatever does not turn up.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use seckill_domain::StreamId;
+use seckill_event_store::{Head, Heads, Sequel, StreamHead};
+use tokio::task::JoinHandle;
+
+use crate::{Feed, Signal, notice::Body};
+
+/// Scans for which a stream's cursor may stand still before the relay steps in.
+const PATIENCE: u32 = 2;
+const MAX_REPAIRS: usize = 16;
+
+#[derive(Default)]
+struct Progress {
+    /// Runs seen on JetStream, as (previous, head), by their first version.
+    stored: BTreeMap<u64, (Head, Head)>,
+    relayed: u64,
+    stalled_scans: u32,
+    repair: Option<JoinHandle<()>>,
+}
+
+impl Progress {
+    /// How far the stored runs reach from `relayed` with no gap. The runs are linked by their
+    /// hashes, so if the log has the last place, it has them all.
+    fn reach(&mut self, relayed: u64) -> Option<Head> {
+        let mut reached: Option<Head> = None;
+        while let Some(entry) = self.stored.first_entry() {
+            let (previous, head) = *entry.get();
+            let version = reached.map_or(relayed, |reached| reached.version);
+            if head.version > version {
+                if reached.map_or(previous.version > relayed, |reached| previous != reached) {
+                    break;
+                }
+                reached = Some(head);
+            }
+            entry.remove();
+        }
+        reached
+    }
+
+    fn is_repairing(&self) -> bool {
+        self.repair.as_ref().is_some_and(|repair| !repair.is_finished())
+    }
+}
+
+/// Runs until it is dropped.
+pub async fn relay(feed: Feed) {
+    let mut signals = feed.subscribe();
+    let mut streams = HashMap::<StreamId, Progress>::default();
+    while let Some(signal) = signals.next().await {
+        match signal {
+            Signal::Events(notice) if !matches!(notice.body, Body::Local(_)) => {
+                let stored = &mut streams.entry(notice.stream).or_default().stored;
+                stored.insert(notice.previous.version, (notice.previous, notice.head));
+            }
+            Signal::Scan(Some(heads)) => streams = review(&feed, &heads, streams),
+            _ => {}
+        }
+    }
+}
+
+fn review(
+    feed: &Feed,
+    heads: &Heads,
+    mut before: HashMap<StreamId, Progress>,
+) -> HashMap<StreamId, Progress> {
+    let mut repairs = before.values().filter(|progress| progress.is_repairing()).count();
+    let (mut streams, mut places, mut lag) = (HashMap::default(), Vec::new(), 0);
+    for head in &heads.streams {
+        let mut progress = before.remove(&head.stream).unwrap_or_default();
+        places.extend(progress.reach(head.relayed).map(|place| (head.stream, place)));
+        let behind = head.head.version.saturating_sub(head.relayed);
+        let stalled =
+            behind > 0 && std::mem::replace(&mut progress.relayed, head.relayed) == head.relayed;
+        progress.stalled_scans = if stalled { progress.stalled_scans + 1 } else { 0 };
+        if progress.stalled_scans >= PATIENCE
+            && repairs < MAX_REPAIRS
+            && !progress.is_repairing()
+            && feed.is_connected()
+        {
+            progress.repair = Some(tokio::spawn(repair(feed.clone(), head.clone())));
+            progress.stalled_scans = 0;
+            repairs += 1;
+        }
+        lag += behind;
+        streams.insert(head.stream, progress);
+    }
+    // A stream's first run can arrive before any scan has shown the stream. It gets one more scan.
+    let unseen = before.into_iter().filter(|(_, progress)| progress.stalled_scans == 0);
+    streams.extend(
+        unseen.map(|(stream, progress)| (stream, Progress { stalled_scans: 1, ..progress })),
+    );
+
+    metrics::gauge!("seckill_relay_lag_events").set(lag as f64);
+    if !places.is_empty() {
+        let store = feed.store.clone();
+        // If this fails, the cursors stall and the events are published again.
+        tokio::spawn(async move { store.mark_relayed(&places).await });
+    }
+    streams
+}
+
+async fn repair(feed: Feed, head: StreamHead) {
+    let publish = async {
+        let mut cursor = feed.store.place(head.stream, head.relayed).await?;
+        while let Some(from) = cursor.filter(|cursor| cursor.version < head.head.version) {
+            let Sequel::Events(run) = feed.store.sequel(head.stream, from).await? else {
+                break;
+            };
+            feed.jetstream.publish(&head.offer, &run).await?;
+            feed.store.mark_relayed(&[(head.stream, run.head())]).await?;
+            cursor = run.records.last().map(|record| record.head());
+        }
+        Ok::<_, Box<dyn std::error::Error>>(())
+    };
+    if let Err(error) = publish.await {
+        tracing::warn!(offer = %head.offer, %error, "cannot relay events yet");
+    }
+}

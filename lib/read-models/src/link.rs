@@ -1,0 +1,183 @@
+//! A connection to one Redis, a cluster, or the master that sentinels name.
+//!
+//! The redis crate does not reconnect after a timeout or a READONLY answer, so every call has a
+//! deadline here, and any failure replaces the connection.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use parking_lot::RwLock;
+use redis::{
+    AsyncConnectionConfig, Client, Cmd, ConnectionInfo, FromRedisValue, IntoConnectionInfo,
+    TlsMode,
+    aio::MultiplexedConnection,
+    cluster::ClusterClient,
+    cluster_async::ClusterConnection,
+    io::tcp::TcpSettings,
+    sentinel::{Sentinel, SentinelNodeConnectionInfo},
+};
+use tokio::{sync::Mutex, time::timeout};
+
+use crate::{Error, Result};
+
+const CALL_DEADLINE: Duration = Duration::from_secs(1);
+const CONNECT_DEADLINE: Duration = Duration::from_secs(2);
+const RETRY_AFTER: Duration = Duration::from_millis(200);
+
+impl From<redis::RedisError> for Error {
+    fn from(error: redis::RedisError) -> Self {
+        Self::Redis(error.to_string())
+    }
+}
+
+/// EVAL rather than EVALSHA: the scripts are short, and no server can have forgotten them.
+pub(crate) fn eval(script: &str, keys: &[String]) -> Cmd {
+    let mut command = redis::cmd("EVAL");
+    command.arg(script).arg(keys.len()).arg(keys);
+    command
+}
+
+enum Topology {
+    Single,
+    Cluster,
+    Sentinel { master: String, node: SentinelNodeConnectionInfo },
+}
+
+enum Connection {
+    Single(MultiplexedConnection),
+    Cluster(ClusterConnection),
+}
+
+pub(crate) struct Link {
+    topology: Topology,
+    nodes: Vec<ConnectionInfo>,
+    current: RwLock<Option<Arc<Connection>>>,
+    /// Held while connecting; keeps the last failure.
+    dialling: Mutex<Option<(Instant, Error)>>,
+}
+
+fn no_delay() -> TcpSettings {
+    TcpSettings::default().set_nodelay(true)
+}
+
+impl Link {
+    /// `redis[s]://…`, `redis[s]+cluster://[user:password@]host:port,…`, or
+    /// `redis[s]+sentinel://[user:password@]host:port,…/master[/db][?sentinel_password=…]`.
+    pub fn open(url: &str) -> Result<Self> {
+        let bad = |problem: &str| Error::Redis(problem.to_owned());
+        let node = |url: String| Ok(url.into_connection_info()?.set_tcp_settings(no_delay()));
+        let (scheme, rest) =
+            url.split_once("://").ok_or_else(|| bad("must start with redis:// or rediss://"))?;
+        let (topology, nodes) = match scheme.split_once('+').filter(|(_, kind)| *kind != "unix") {
+            None => (Topology::Single, node(url.to_owned()).map(|node| vec![node])),
+            Some((scheme, kind)) => {
+                let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+                let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+                let (login, hosts) =
+                    authority.split_at(authority.rfind('@').map_or(0, |at| at + 1));
+                let nodes = |login: &str| {
+                    hosts
+                        .split(',')
+                        .map(|host| node(format!("{scheme}://{login}{host}")))
+                        .collect::<Result<_>>()
+                };
+                match (kind, path.split_once('/').unwrap_or((path, "0"))) {
+                    ("cluster", _) => (Topology::Cluster, nodes(login)),
+                    ("sentinel", ("", _)) => {
+                        return Err(bad("a sentinel URL must end with /<master name>"));
+                    }
+                    ("sentinel", (master, db)) => {
+                        let data = node(format!("redis://{login}localhost/{db}"))?
+                            .redis_settings()
+                            .clone();
+                        let mut node = SentinelNodeConnectionInfo::default()
+                            .set_redis_connection_info(data)
+                            .set_tcp_settings(no_delay());
+                        if scheme == "rediss" {
+                            node = node.set_tls_mode(TlsMode::Secure);
+                        }
+                        let login = query
+                            .strip_prefix("sentinel_password=")
+                            .map(|password| format!(":{password}@"));
+                        (
+                            Topology::Sentinel { master: master.to_owned(), node },
+                            nodes(&login.unwrap_or_default()),
+                        )
+                    }
+                    _ => {
+                        return Err(bad(
+                            "the scheme may end with +cluster or +sentinel, nothing else",
+                        ));
+                    }
+                }
+            }
+        };
+        Ok(Self { topology, nodes: nodes?, current: RwLock::default(), dialling: Mutex::default() })
+    }
+
+    pub async fn call<T: FromRedisValue>(&self, command: &Cmd) -> Result<T> {
+        let connection = self.connection().await?;
+        let answer = within(CALL_DEADLINE, async {
+            Ok(match &*connection {
+                Connection::Single(single) => command.query_async(&mut single.clone()).await?,
+                Connection::Cluster(cluster) => command.query_async(&mut cluster.clone()).await?,
+            })
+        });
+        answer.await.inspect_err(|_| {
+            self.current.write().take_if(|current| Arc::ptr_eq(current, &connection));
+        })
+    }
+
+    async fn connection(&self) -> Result<Arc<Connection>> {
+        if let Some(connection) = self.current.read().clone() {
+            return Ok(connection);
+        }
+        let mut last_failure = self.dialling.lock().await;
+        if let Some(connection) = self.current.read().clone() {
+            return Ok(connection);
+        }
+        if let Some((_, error)) = last_failure.as_ref().filter(|(at, _)| at.elapsed() < RETRY_AFTER)
+        {
+            return Err(error.clone());
+        }
+        let dialled = within(CONNECT_DEADLINE, self.dial()).await.map(Arc::new);
+        *last_failure = dialled.as_ref().err().map(|error| (Instant::now(), error.clone()));
+        *self.current.write() = dialled.as_ref().ok().cloned();
+        dialled
+    }
+
+    async fn dial(&self) -> Result<Connection> {
+        if let Topology::Cluster = self.topology {
+            let builder =
+                ClusterClient::builder(self.nodes.clone()).tcp_settings(no_delay()).retries(3);
+            let client = builder
+                .connection_timeout(CALL_DEADLINE)
+                .response_timeout(CALL_DEADLINE)
+                .build()?;
+            return Ok(Connection::Cluster(client.get_async_connection().await?));
+        }
+        let config = AsyncConnectionConfig::new().set_response_timeout(None);
+        let client = self.node(0).await?;
+        Ok(Connection::Single(client.get_multiplexed_async_connection_with_config(&config).await?))
+    }
+
+    /// A node that hears everything published. In a cluster any will do, so attempts go round.
+    pub async fn node(&self, attempt: usize) -> Result<Client> {
+        Ok(match &self.topology {
+            Topology::Sentinel { master, node } => {
+                Sentinel::build(self.nodes.clone())?.async_master_for(master, Some(node)).await?
+            }
+            _ => Client::open(self.nodes[attempt % self.nodes.len()].clone())?,
+        })
+    }
+}
+
+pub(crate) async fn within<T>(
+    deadline: Duration,
+    call: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    let silent = |_| Error::Redis("no answer within the deadline".to_owned());
+    timeout(deadline, call).await.map_err(silent)?
+}

@@ -1,0 +1,186 @@
+//! One hash for each offer: a field for every order, and the cursor that they reflect.
+
+use seckill_domain::{Order, OrderId, StreamId};
+use seckill_event_store::{Hash, Head};
+
+use crate::{Result, Views, link::eval};
+
+const CURSOR: &str = "cursor";
+/// Where the ids of changed orders are published, 16 bytes each.
+pub(crate) const CHANGES: &str = "changes";
+
+/// An offer's live view, or one that is being built to replace it.
+#[derive(Clone)]
+pub struct OrderView {
+    views: Views,
+    stream: StreamId,
+    key: String,
+    is_live: bool,
+}
+
+fn encode_cursor(cursor: Head) -> Vec<u8> {
+    match cursor.version {
+        0 => Vec::new(),
+        version => [&version.to_be_bytes()[..], &cursor.hash.0].concat(),
+    }
+}
+
+/// A cursor that cannot be read is one that no log has, so its view gets rebuilt.
+fn decode_cursor(bytes: &[u8]) -> Head {
+    let cursor = bytes.split_first_chunk().and_then(|(version, hash)| {
+        Some(Head { version: u64::from_be_bytes(*version), hash: Hash(hash.try_into().ok()?) })
+    });
+    cursor.unwrap_or(Head { version: u64::MAX, hash: Hash::default() })
+}
+
+fn decode_order(bytes: &[u8]) -> Option<Order> {
+    postcard::from_bytes(bytes).ok()
+}
+
+impl Views {
+    /// The braces keep an offer's keys on one node of a cluster.
+    pub fn orders(&self, stream: StreamId) -> OrderView {
+        OrderView {
+            views: self.clone(),
+            stream,
+            key: self.key(&format!("orders:{{{stream}}}")),
+            is_live: true,
+        }
+    }
+
+    /// The streams that have a view, so that views of streams that are gone can be found.
+    pub async fn registered(&self) -> Result<Vec<StreamId>> {
+        let streams: Vec<i32> =
+            self.link.call(redis::cmd("SMEMBERS").arg(self.key("views"))).await?;
+        Ok(streams.into_iter().map(StreamId).collect())
+    }
+
+    pub async fn register(&self, stream: StreamId) -> Result<()> {
+        self.link.call(redis::cmd("SADD").arg(self.key("views")).arg(stream.0)).await
+    }
+
+    pub async fn unregister(&self, stream: StreamId) -> Result<()> {
+        self.orders(stream).delete().await?;
+        self.link.call(redis::cmd("SREM").arg(self.key("views")).arg(stream.0)).await
+    }
+}
+
+impl OrderView {
+    /// An empty view beside this one, which readers do not see. Left alone, it expires.
+    pub fn staging(&self, unique: u64) -> Self {
+        Self { key: format!("{}:{unique:x}", self.key), is_live: false, ..self.clone() }
+    }
+
+    pub fn stream(&self) -> StreamId {
+        self.stream
+    }
+
+    fn hold_key(&self) -> String {
+        format!("{}:hold", self.key)
+    }
+
+    /// `None` if there is no view.
+    pub async fn cursor(&self) -> Result<Option<Head>> {
+        let bytes: Option<Vec<u8>> =
+            self.views.link.call(redis::cmd("HGET").arg(&self.key).arg(CURSOR)).await?;
+        Ok(bytes.as_deref().map(decode_cursor))
+    }
+
+    pub async fn read(&self, ids: &[OrderId]) -> Result<Vec<Option<Order>>> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut command = redis::Cmd::with_capacity(ids.len() + 2, ids.len() * 16 + 64);
+        command.arg("HMGET").arg(&self.key);
+        for id in ids {
+            command.arg(&id.as_bytes()[..]);
+        }
+        let values: Vec<Option<Vec<u8>>> = self.views.link.call(&command).await?;
+        Ok(values.iter().map(|value| decode_order(value.as_deref()?)).collect())
+    }
+
+    /// One step through every field but the cursor; start at 0, and stop when 0 comes back.
+    pub async fn scan(&self, position: u64) -> Result<(u64, Vec<Vec<u8>>)> {
+        let mut command = redis::cmd("HSCAN");
+        command.arg(&self.key).arg(position).arg("COUNT").arg(2000);
+        let (next, fields): (u64, Vec<Vec<u8>>) = self.views.link.call(&command).await?;
+        Ok((
+            next,
+            fields.into_iter().step_by(2).filter(|field| field != CURSOR.as_bytes()).collect(),
+        ))
+    }
+
+    /// Stores orders and moves the cursor, if it is still at `from`. False if it was not: Redis
+    /// lost data, or another projector was faster.
+    pub async fn write(&self, from: Head, to: Head, orders: &[Order]) -> Result<bool> {
+        // `unpack` fails at 8,000 values, hence the steps.
+        let script = "
+            if (redis.call('HGET', KEYS[1], 'cursor') or '') ~= ARGV[1] or redis.call('EXISTS', KEYS[2]) == 1 then
+                return 0
+            end
+            for i = 4, #ARGV, 4000 do
+                redis.call('HSET', KEYS[1], unpack(ARGV, i, math.min(i + 3999, #ARGV)))
+            end
+            if ARGV[2] == '' then
+                redis.call('EXPIRE', KEYS[1], 120)
+            elseif ARGV[3] ~= '' then
+                redis.call('PUBLISH', ARGV[2], ARGV[3])
+            end
+            return 1";
+        let (channel, changed) = match self.is_live {
+            true => (
+                self.views.key(CHANGES),
+                orders.iter().flat_map(|order| *order.id.as_bytes()).collect(),
+            ),
+            false => (String::new(), Vec::new()),
+        };
+        let mut command = eval(script, &[self.key.clone(), self.hold_key()]);
+        command
+            .arg(encode_cursor(from))
+            .arg(channel)
+            .arg(changed)
+            .arg(CURSOR)
+            .arg(encode_cursor(to));
+        let mut value = Vec::new();
+        for order in orders {
+            value.clear();
+            value =
+                postcard::to_extend(order, value).expect("an order has no part of unknown length");
+            command.arg(&order.id.as_bytes()[..]).arg(&value[..]);
+        }
+        self.views.link.call(&command).await
+    }
+
+    /// Keeps projectors off this view for a moment, so that its replacement can draw level.
+    pub async fn hold(&self) -> Result<()> {
+        self.views
+            .link
+            .call(redis::cmd("SET").arg(self.hold_key()).arg(1).arg("PX").arg(2000))
+            .await
+    }
+
+    /// Puts `staged` in this view's place in one step, if both cursors are as expected.
+    pub async fn replace(
+        &self,
+        expected: Option<Head>,
+        staged: &Self,
+        staged_cursor: Head,
+    ) -> Result<bool> {
+        let script = "
+            local live = redis.call('HGET', KEYS[1], 'cursor') or ''
+            if (live ~= ARGV[1] and #live == 40) or redis.call('HGET', KEYS[2], 'cursor') ~= ARGV[2] then
+                return 0
+            end
+            redis.call('UNLINK', KEYS[1], KEYS[3])
+            redis.call('RENAME', KEYS[2], KEYS[1])
+            redis.call('PERSIST', KEYS[1])
+            return 1";
+        let mut command = eval(script, &[self.key.clone(), staged.key.clone(), self.hold_key()]);
+        command.arg(encode_cursor(expected.unwrap_or_default())).arg(encode_cursor(staged_cursor));
+        self.views.link.call(&command).await
+    }
+
+    pub async fn delete(&self) -> Result<()> {
+        self.views.link.call(redis::cmd("UNLINK").arg(&self.key)).await
+    }
+}

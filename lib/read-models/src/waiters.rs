@@ -1,0 +1,88 @@
+//! Wakes long polls when a view has changed. The script that changes a view announces it, so a
+//! poll that is woken always finds the change.
+
+use std::{
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use foldhash::HashMap;
+use futures_util::StreamExt;
+use parking_lot::Mutex;
+use seckill_domain::OrderId;
+use tokio::{sync::watch, time::timeout};
+
+use crate::{Result, Views, link::within, order_views::CHANGES};
+
+const PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub(crate) struct Waiters(Mutex<HashMap<OrderId, watch::Sender<()>>>);
+
+/// Hears of every announced change to one order from the moment that it is made.
+pub struct Waiter {
+    waiters: Arc<Waiters>,
+    order: OrderId,
+    changes: watch::Receiver<()>,
+}
+
+impl Waiter {
+    pub async fn changed(&mut self) {
+        let _ = self.changes.changed().await;
+    }
+}
+
+impl Drop for Waiter {
+    fn drop(&mut self) {
+        let mut waiters = self.waiters.0.lock();
+        // Let go under the lock, so that of two waiters leaving at once, one is the last.
+        self.changes = watch::channel(()).1;
+        if waiters.get(&self.order).is_some_and(watch::Sender::is_closed) {
+            waiters.remove(&self.order);
+        }
+    }
+}
+
+impl Waiters {
+    pub fn register(self: &Arc<Self>, order: OrderId) -> Waiter {
+        let changes =
+            self.0.lock().entry(order).or_insert_with(|| watch::Sender::new(())).subscribe();
+        Waiter { waiters: Arc::clone(self), order, changes }
+    }
+
+    pub async fn listen(waiters: Weak<Self>, views: Views) {
+        for attempt in (0..).take_while(|_| waiters.strong_count() > 0) {
+            if let Err(error) = Self::relay_changes(&waiters, &views, attempt).await {
+                tracing::debug!(%error, "long polls cannot be woken, and will look for themselves");
+            }
+            tokio::time::sleep(Duration::from_millis(250)).await;
+        }
+    }
+
+    async fn relay_changes(waiters: &Weak<Self>, views: &Views, attempt: usize) -> Result<()> {
+        let subscribing = async {
+            let mut subscription = views.link.node(attempt).await?.get_async_pubsub().await?;
+            subscription.subscribe(views.key(CHANGES)).await?;
+            Ok(subscription.split())
+        };
+        let (mut sink, mut messages) = within(PATIENCE, subscribing).await?;
+        loop {
+            match (timeout(PATIENCE, messages.next()).await, waiters.upgrade()) {
+                (Ok(None), _) | (_, None) => return Ok(()),
+                (Ok(Some(message)), Some(waiters)) => waiters.wake(message.get_payload_bytes()),
+                (Err(_), _) => {
+                    drop(within(PATIENCE, async { Ok(sink.ping::<redis::Value>().await?) }).await?)
+                }
+            }
+        }
+    }
+
+    fn wake(&self, ids: &[u8]) {
+        let waiters = self.0.lock();
+        if !waiters.is_empty() {
+            let woken =
+                ids.as_chunks().0.iter().filter_map(|id| waiters.get(&OrderId::from_bytes(*id)));
+            woken.for_each(|waiter| waiter.send_replace(()));
+        }
+    }
+}

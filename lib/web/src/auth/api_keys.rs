@@ -1,0 +1,70 @@
+use std::str::FromStr;
+
+use seckill_domain::{Actor, KeyName};
+use seckill_wire::Role;
+use sha2::{Digest, Sha256};
+
+use super::forbidden;
+use crate::ApiResult;
+
+/// The holder of an API key.
+#[derive(Clone, Debug)]
+pub struct Staff {
+    pub name: KeyName,
+    pub role: Role,
+}
+
+impl Staff {
+    pub fn has(&self, role: Role) -> bool {
+        self.role == role || self.role == Role::Admin
+    }
+
+    /// Requires the role, and gives the actor to record.
+    pub fn acting_as(&self, role: Role) -> ApiResult<Actor> {
+        match self.has(role) {
+            true => Ok(Actor::Staff(self.name.clone())),
+            false => Err(forbidden(format!(
+                "This route needs the role {role}; this key has the role {}.",
+                self.role
+            ))),
+        }
+    }
+}
+
+/// Only digests are kept and compared, so the time that a comparison takes gives nothing away.
+#[derive(Clone, Default)]
+pub struct ApiKeys(Vec<([u8; 32], Staff)>);
+
+impl ApiKeys {
+    pub(super) fn find(&self, secret: &str) -> Option<&Staff> {
+        let digest: [u8; 32] = Sha256::digest(secret).into();
+        self.0.iter().find(|(known, _)| *known == digest).map(|(_, staff)| staff)
+    }
+}
+
+/// `name:role:secret`, separated by commas or line breaks. No error repeats what was given.
+impl FromStr for ApiKeys {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut keys = Self::default();
+        let entries = text.split([',', '\n']).map(str::trim).filter(|entry| !entry.is_empty());
+        for (number, entry) in (1..).zip(entries) {
+            let bad = |problem: &str| format!("key {number}: {problem}");
+            let [name, role, secret] = entry.splitn(3, ':').collect::<Vec<_>>()[..] else {
+                return Err(bad("must be name:role:secret"));
+            };
+            let name = name.parse().map_err(|error| bad(&format!("the name {error}")))?;
+            let role = serde_json::from_value(role.to_lowercase().into())
+                .map_err(|_| bad("the role must be admin, payments, fulfilment or auditor"))?;
+            if secret.len() < 32 {
+                return Err(bad("the secret must have at least 32 bytes"));
+            }
+            if keys.find(secret).is_some() {
+                return Err(bad("another key has the same secret"));
+            }
+            keys.0.push((Sha256::digest(secret).into(), Staff { name, role }));
+        }
+        Ok(keys)
+    }
+}

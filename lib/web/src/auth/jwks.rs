@@ -1,0 +1,208 @@
+//! Tokens from the shop's OIDC provider, checked against its published keys.
+//!
+//! The last good key set is kept through any outage of the provider. An unknown key id may mean a
+//! rotation, so it causes a fetch, but only one in a while however many such tokens arrive.
+
+use std::{
+    sync::{Arc, Weak},
+    time::{Duration, Instant},
+};
+
+use jsonwebtoken::{
+    Algorithm, DecodingKey, Header, Validation,
+    errors::ErrorKind,
+    jwk::{AlgorithmParameters, Jwk, PublicKeyUse},
+};
+use parking_lot::RwLock;
+use quick_cache::sync::Cache;
+use reqwest::{Client, Url};
+use seckill_domain::BuyerId;
+use seckill_wire::ErrorCode;
+use serde::Deserialize;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use tokio::sync::Mutex;
+
+use super::{
+    TokenSettings,
+    tokens::{Claims, LEEWAY_SECONDS, rejected},
+    unauthenticated,
+};
+use crate::{ApiError, ApiResult, now};
+
+const REFRESH_EVERY: Duration = Duration::from_secs(300);
+const COOL_DOWN: Duration = Duration::from_secs(5);
+const REMEMBERED_TOKENS: usize = 1_000_000;
+
+struct Key {
+    id: Option<String>,
+    key: DecodingKey,
+    validation: Validation,
+    /// As published; tells whether a later set still has this key.
+    source: Value,
+}
+
+/// A token whose signature has been checked. It is good until it expires or its key is withdrawn.
+#[derive(Clone)]
+struct Verified {
+    buyer: BuyerId,
+    expires_at_seconds: f64,
+    key: Weak<Key>,
+}
+
+pub(super) struct Provider {
+    client: Client,
+    url: Url,
+    settings: TokenSettings,
+    keys: RwLock<Vec<Arc<Key>>>,
+    /// Held during a fetch; keeps when a token last caused one.
+    fetching: Mutex<Option<Instant>>,
+    verified: Cache<[u8; 32], Verified>,
+}
+
+impl Provider {
+    pub fn start(url: Url, settings: TokenSettings) -> reqwest::Result<Arc<Self>> {
+        let client =
+            Client::builder().user_agent("seckill").timeout(Duration::from_secs(3)).build()?;
+        let (keys, fetching) = Default::default();
+        let provider = Arc::new(Self {
+            client,
+            url,
+            settings,
+            keys,
+            fetching,
+            verified: Cache::new(REMEMBERED_TOKENS),
+        });
+        let weak = Arc::downgrade(&provider);
+        tokio::spawn(async move {
+            while let Some(provider) = weak.upgrade() {
+                let fetching = provider.fetching.lock().await;
+                let wait = if provider.refresh().await { REFRESH_EVERY } else { COOL_DOWN };
+                drop(fetching);
+                drop(provider);
+                tokio::time::sleep(wait).await;
+            }
+        });
+        Ok(provider)
+    }
+
+    pub async fn verify(self: &Arc<Self>, token: &str) -> ApiResult<BuyerId> {
+        let digest = Sha256::digest(token).into();
+        let seconds = now().millis() as f64 / 1000.0 - LEEWAY_SECONDS as f64;
+        match self.verified.get(&digest) {
+            Some(seen) if seconds < seen.expires_at_seconds && seen.key.strong_count() > 0 => {
+                return Ok(seen.buyer);
+            }
+            _ => {}
+        }
+
+        let header = jsonwebtoken::decode_header(token).map_err(|error| rejected(&error))?;
+        if ![Algorithm::RS256, Algorithm::ES256, Algorithm::EdDSA].contains(&header.alg) {
+            return Err(rejected(&ErrorKind::InvalidAlgorithm.into()));
+        }
+        if self.keys_for(&header).is_empty() {
+            // In a task of its own, so that a caller who hangs up cannot waste the one fetch.
+            let _ = tokio::spawn(Arc::clone(self).look_for(header.clone())).await;
+        }
+        let mut outcome = Err(match self.keys.read().is_empty() {
+            true => ApiError::new(
+                ErrorCode::Unavailable,
+                "The login provider's keys could not be fetched yet.",
+            ),
+            false => unauthenticated(
+                "The token is refused: its key (`kid`) is not among the provider's.",
+            ),
+        });
+        for key in self.keys_for(&header) {
+            match jsonwebtoken::decode::<Claims>(token, &key.key, &key.validation)
+                .map(|token| token.claims)
+            {
+                Ok(Claims { sub, exp }) => {
+                    let verified = Verified {
+                        buyer: sub.clone(),
+                        expires_at_seconds: exp,
+                        key: Arc::downgrade(&key),
+                    };
+                    self.verified.insert(digest, verified);
+                    return Ok(sub);
+                }
+                Err(error) => outcome = Err(rejected(&error)),
+            }
+        }
+        outcome
+    }
+
+    fn keys_for(&self, header: &Header) -> Vec<Arc<Key>> {
+        let fits = |key: &&Arc<Key>| {
+            key.validation.algorithms == [header.alg]
+                && (header.kid.is_none() || key.id == header.kid)
+        };
+        self.keys.read().iter().filter(fits).cloned().collect()
+    }
+
+    async fn look_for(self: Arc<Self>, header: Header) {
+        let mut last = self.fetching.lock().await;
+        if self.keys_for(&header).is_empty() && last.is_none_or(|last| last.elapsed() >= COOL_DOWN)
+        {
+            self.refresh().await;
+            *last = Some(Instant::now());
+        }
+    }
+
+    async fn refresh(&self) -> bool {
+        #[derive(Deserialize)]
+        struct KeySet {
+            keys: Vec<Value>,
+        }
+
+        let fetch = async {
+            self.client
+                .get(self.url.clone())
+                .send()
+                .await?
+                .error_for_status()?
+                .json::<KeySet>()
+                .await
+        };
+        let keys: Vec<_> = match fetch.await {
+            Ok(set) => set.keys.into_iter().filter_map(|source| self.key(source)).collect(),
+            Err(error) => {
+                tracing::warn!(error = %error.without_url(), "cannot fetch SECKILL_JWKS_URL; keeping the keys known");
+                return false;
+            }
+        };
+        if keys.is_empty() {
+            tracing::warn!(
+                "SECKILL_JWKS_URL has no RS256, ES256 or EdDSA key; keeping the keys known"
+            );
+            return false;
+        }
+        *self.keys.write() = keys;
+        true
+    }
+
+    /// `None` for a key of a kind that is not accepted; the rest of the set still counts.
+    fn key(&self, source: Value) -> Option<Arc<Key>> {
+        if let Some(known) = self.keys.read().iter().find(|key| key.source == source) {
+            return Some(Arc::clone(known));
+        }
+        let jwk = Jwk::deserialize(&source)
+            .ok()
+            .filter(|jwk| jwk.common.public_key_use != Some(PublicKeyUse::Encryption))?;
+        let (algorithm, name) = match jwk.algorithm {
+            AlgorithmParameters::RSA(_) => (Algorithm::RS256, "RS256"),
+            AlgorithmParameters::EllipticCurve(_) => (Algorithm::ES256, "ES256"),
+            AlgorithmParameters::OctetKeyPair(_) => (Algorithm::EdDSA, "EdDSA"),
+            _ => return None,
+        };
+        let key = DecodingKey::from_jwk(&jwk)
+            .ok()
+            .filter(|_| source.get("alg").is_none_or(|stated| stated == name))?;
+        Some(Arc::new(Key {
+            id: jwk.common.key_id,
+            key,
+            validation: self.settings.validation(algorithm),
+            source,
+        }))
+    }
+}

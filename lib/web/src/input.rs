@@ -1,0 +1,184 @@
+//! Path, query and body, each refused with a message that names what is wrong.
+
+use std::{collections::BTreeMap, str::FromStr, time::Duration};
+
+use axum::{
+    extract::{FromRequest, FromRequestParts, RawPathParams, Request},
+    http::request::Parts,
+};
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use seckill_domain::{Fault, Refusal};
+use seckill_wire::ErrorCode;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
+use tokio::time::timeout;
+use utoipa::{
+    PartialSchema, ToSchema,
+    openapi::{RefOr, Schema},
+};
+
+use crate::{ApiError, ApiResult};
+
+const BODY_BYTES: usize = 32 * 1024;
+/// Room for 200 variants.
+pub const OFFER_BODY_BYTES: usize = 256 * 1024;
+/// So much of a body that is too large is read and dropped, so that the sender sees the 413
+/// rather than a broken connection.
+const DISCARD_BYTES: usize = 16 << 20;
+const BODY_DEADLINE: Duration = Duration::from_secs(10);
+const MAX_FAULTS: usize = 20;
+
+fn invalid(message: impl Into<String>) -> ApiError {
+    ApiError::new(ErrorCode::InvalidRequest, message)
+}
+
+/// The one parameter of a path. Something that cannot be an id names nothing, so it is a 404.
+pub struct Id<T>(pub T);
+
+impl<S: Send + Sync, T: FromStr<Err: std::fmt::Display>> FromRequestParts<S> for Id<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
+        let not_found =
+            |why| ApiError::new(ErrorCode::NotFound, format!("Nothing has this path: {why}."));
+        let params = RawPathParams::from_request_parts(parts, state).await;
+        let param = params.as_ref().ok().and_then(|params| params.iter().next());
+        let (name, value) = param.ok_or_else(|| not_found("it is not UTF-8".to_owned()))?;
+        value.parse().map(Self).map_err(|error| not_found(format!("{name}: {error}")))
+    }
+}
+
+/// The query string. An empty value counts as absent, as forms send them.
+pub struct Params<T>(pub T);
+
+impl<T: DeserializeOwned> Params<T> {
+    pub fn parse(query: &str) -> ApiResult<T> {
+        let given: Vec<_> = query
+            .split('&')
+            .filter(|pair| pair.split_once('=').is_none_or(|(_, value)| !value.is_empty()))
+            .collect();
+        let given = given.join("&");
+        let pairs = serde_urlencoded::Deserializer::new(form_urlencoded::parse(given.as_bytes()));
+        serde_path_to_error::deserialize(pairs)
+            .map_err(|error| Refusal::Invalid(vec![fault(&error)]).into())
+    }
+}
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
+        Self::parse(parts.uri.query().unwrap_or_default()).map(Self)
+    }
+}
+
+/// A JSON object of at most `LIMIT` bytes.
+pub struct Body<T, const LIMIT: usize = BODY_BYTES>(pub T);
+
+impl<S: Send + Sync, T: DeserializeOwned + PartialSchema, const LIMIT: usize> FromRequest<S>
+    for Body<T, LIMIT>
+{
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> ApiResult<Self> {
+        parse(&read(request, LIMIT).await?).map(Self)
+    }
+}
+
+/// For a command that takes no fields: nothing, or `{}`.
+pub struct NoBody;
+
+impl<S: Send + Sync> FromRequest<S> for NoBody {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> ApiResult<Self> {
+        #[derive(Deserialize, ToSchema)]
+        #[serde(deny_unknown_fields)]
+        struct NoFields {}
+
+        match read(request, BODY_BYTES).await?.trim_ascii() {
+            b"" => Ok(Self),
+            bytes => parse(bytes).map(|NoFields {}| Self),
+        }
+    }
+}
+
+async fn read(request: Request, limit: usize) -> ApiResult<Bytes> {
+    let mut body = request.into_body();
+    let (mut first, mut joined, mut length) = (Bytes::new(), Vec::new(), 0);
+    let reading = async {
+        while length <= DISCARD_BYTES
+            && let Some(frame) = body.frame().await
+        {
+            let data = frame?.into_data().unwrap_or_default();
+            length += data.len();
+            if first.is_empty() {
+                first = data;
+            } else if length <= limit {
+                joined.extend_from_slice(&data);
+            }
+        }
+        Ok::<_, axum::Error>(())
+    };
+    match timeout(BODY_DEADLINE, reading).await {
+        _ if length > limit => Err(ApiError::new(
+            ErrorCode::TooLarge,
+            format!("The body is larger than {limit} bytes."),
+        )),
+        Ok(Ok(())) if joined.is_empty() => Ok(first),
+        Ok(Ok(())) => Ok([&first[..], &joined].concat().into()),
+        Ok(Err(_)) => Err(invalid("The body was cut off.")),
+        Err(_) => Err(invalid("The body did not arrive within 10 seconds.")),
+    }
+}
+
+fn parse<T: DeserializeOwned + PartialSchema>(bytes: &[u8]) -> ApiResult<T> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    // serde would also take an array of the fields in order.
+    if !bytes.trim_ascii_start().starts_with(b"{") {
+        return Err(invalid("The body must be a JSON object."));
+    }
+    serde_json::from_slice(bytes).map_err(|error| match serde_json::from_slice(bytes) {
+        Ok(fields) => match faults::<T>(fields) {
+            faults if faults.is_empty() => invalid(format!("The body is not valid: {error}.")),
+            faults => Refusal::Invalid(faults).into(),
+        },
+        Err(error) => invalid(format!("The body is malformed JSON: {error}.")),
+    })
+}
+
+/// serde stops at the first fault. Setting each bad field aside and trying again finds the rest.
+fn faults<T: DeserializeOwned + PartialSchema>(
+    mut fields: BTreeMap<String, &RawValue>,
+) -> Vec<Fault> {
+    let required = match T::schema() {
+        RefOr::T(Schema::Object(object)) => object.required,
+        _ => Vec::new(),
+    };
+    let missing = required.into_iter().filter(|name| !fields.contains_key(name));
+    let mut faults: Vec<_> = missing.map(|name| Fault::new(name, "is required")).collect();
+    while faults.len() < MAX_FAULTS {
+        let text = serde_json::to_string(&fields).unwrap_or_default();
+        let Err(error) = serde_path_to_error::deserialize::<_, T>(
+            &mut serde_json::Deserializer::from_str(&text),
+        ) else {
+            break;
+        };
+        match error.path().iter().next() {
+            Some(serde_path_to_error::Segment::Map { key }) if fields.remove(key).is_some() => {
+                faults.push(fault(&error))
+            }
+            _ => break,
+        }
+    }
+    faults
+}
+
+fn fault<E: std::fmt::Display>(error: &serde_path_to_error::Error<E>) -> Fault {
+    let clip = |text: &str| text.chars().take(400).collect::<String>();
+    let problem = error.inner().to_string();
+    let problem = problem.rsplit_once(" at line ").map_or(&*problem, |(problem, _)| problem);
+    let field = error.path().iter().next().map_or("query".to_owned(), |_| error.path().to_string());
+    Fault::new(clip(&field), clip(problem))
+}

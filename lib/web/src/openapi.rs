@@ -1,0 +1,63 @@
+//! What every operation in the OpenAPI document has in common.
+
+use std::collections::BTreeMap;
+
+use seckill_wire::{ErrorCode, ErrorEnvelope};
+use utoipa::{
+    PartialSchema, ToSchema,
+    openapi::{
+        Content, InfoBuilder, OpenApi, Ref, ResponseBuilder,
+        security::{Http, HttpAuthScheme, SecurityScheme},
+    },
+};
+
+const DESCRIPTION: &str = "Flash sales that never oversell. Every JSON answer is an envelope with \
+    `code`, `message`, `data` and `timestamp`; failures add `error`. Money is an integer in the \
+    currency's minor unit. Requests refuse unknown fields.";
+
+/// Adds the title, the two kinds of caller, and the failures.
+pub fn complete(mut document: OpenApi) -> OpenApi {
+    let info = InfoBuilder::new().title("seckill").version(env!("CARGO_PKG_VERSION"));
+    document.info = info.description(Some(DESCRIPTION)).build();
+
+    let components = document.components.get_or_insert_default();
+    for caller in ["buyer", "staff"] {
+        components
+            .add_security_scheme(caller, SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
+    }
+    let mut schemas = vec![(ErrorEnvelope::name().into_owned(), ErrorEnvelope::schema())];
+    ErrorEnvelope::schemas(&mut schemas);
+    components.schemas.extend(schemas);
+
+    let mut failures = BTreeMap::<u16, Vec<_>>::new();
+    for code in ErrorCode::ALL.iter().filter(|code| **code != ErrorCode::MethodNotAllowed) {
+        failures.entry(code.status()).or_default().push(format!("`{}`", code.name()));
+    }
+    for (path, item) in &mut document.paths.paths {
+        let commands = [&mut item.post, &mut item.put, &mut item.patch, &mut item.delete]
+            .map(|command| (command, true));
+        for (operation, is_command) in commands.into_iter().chain([(&mut item.get, false)]) {
+            let Some(operation) = operation else { continue };
+            for (status, codes) in &failures {
+                let applies = match status {
+                    401 | 403 => operation.security.is_some(),
+                    404 => path.contains('{'),
+                    409 => is_command || path.ends_with("/checkout"),
+                    413 | 429 => is_command,
+                    _ => true,
+                };
+                if applies {
+                    let body = Content::new(Some(Ref::from_schema_name(ErrorEnvelope::name())));
+                    let response = ResponseBuilder::new()
+                        .description(codes.join(", "))
+                        .content("application/json", body);
+                    operation
+                        .responses
+                        .responses
+                        .insert(status.to_string(), response.build().into());
+                }
+            }
+        }
+    }
+    document
+}

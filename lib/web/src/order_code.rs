@@ -1,0 +1,58 @@
+//! The order code: a [`Permit`], signed for one buyer and one offer. Nothing is stored.
+
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
+use hmac::{Hmac, KeyInit, Mac};
+use seckill_domain::{BuyerId, OfferId, OrderId, Permit, Refusal};
+use sha2::Sha256;
+
+const PERMIT_BYTES: usize = 20;
+const TAG_BYTES: usize = 16;
+
+pub(crate) type Signer = Hmac<Sha256>;
+
+/// A key of its own for each use of one secret.
+pub(crate) fn signer(secret: &str, purpose: &str) -> Signer {
+    let keyed = |key: &[u8]| Signer::new_from_slice(key).expect("HMAC takes a key of any length");
+    keyed(&keyed(secret.as_bytes()).chain_update(purpose).finalize().into_bytes())
+}
+
+pub struct OrderCodes(Signer);
+
+impl OrderCodes {
+    pub fn new(secret: &str) -> Self {
+        Self(signer(secret, "order code"))
+    }
+
+    pub fn issue(&self, offer: &OfferId, buyer: &BuyerId, permit: Permit) -> String {
+        let mut code = [0; PERMIT_BYTES + TAG_BYTES];
+        let (body, tag) = code.split_at_mut(PERMIT_BYTES);
+        body[..16].copy_from_slice(permit.order.as_bytes());
+        body[16..].copy_from_slice(&permit.price_revision.to_be_bytes());
+        tag.copy_from_slice(&self.signed(offer, buyer, body).finalize().into_bytes()[..TAG_BYTES]);
+        BASE64.encode(code)
+    }
+
+    /// Checks only the signature. Expiry is for the rules to judge, as a repeat outlives it.
+    pub fn open(&self, offer: &OfferId, buyer: &BuyerId, code: &str) -> Result<Permit, Refusal> {
+        let mut bytes = [0; PERMIT_BYTES + TAG_BYTES];
+        let whole = BASE64.decode_slice(code, &mut bytes).is_ok_and(|length| length == bytes.len());
+        let (body, tag) = bytes.split_at(PERMIT_BYTES);
+        if !whole || self.signed(offer, buyer, body).verify_truncated_left(tag).is_err() {
+            return Err(Refusal::InvalidCode);
+        }
+        Ok(Permit {
+            order: OrderId::from_bytes(std::array::from_fn(|index| body[index])),
+            price_revision: u32::from_be_bytes(std::array::from_fn(|index| body[16 + index])),
+        })
+    }
+
+    /// An offer's id has no slash, so no other pair gives the same bytes.
+    fn signed(&self, offer: &OfferId, buyer: &BuyerId, body: &[u8]) -> Signer {
+        self.0
+            .clone()
+            .chain_update(body)
+            .chain_update(offer.as_str())
+            .chain_update("/")
+            .chain_update(buyer.as_str())
+    }
+}

@@ -1,0 +1,174 @@
+//! The task that owns one offer: wait, seal a batch, confirm or commit, answer.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant, SystemTime},
+};
+
+use seckill_domain::{Failure, Refusal, StreamId};
+use seckill_event_store::{Error, Replica, Sequel, let_queue_fill};
+use tokio::time::timeout;
+
+use crate::{
+    Shared,
+    queue::{BATCH, Queue},
+    turn::{self, Turn},
+};
+
+/// An offer that nobody has asked for in this long leaves memory.
+const IDLE: Duration = Duration::from_secs(120);
+/// A batch this large is worth a transaction of its own.
+const LARGE_BATCH: usize = 64;
+/// Further behind than this, a lane catches up outside the lock.
+const MAX_CATCH_UP_UNDER_LOCK: u64 = 20_000;
+
+struct Lane {
+    shared: Arc<Shared>,
+    stream: StreamId,
+    queue: Arc<Queue>,
+    turn: Box<Turn>,
+    /// Another instance wrote last time, so a joint commit would find this replica behind.
+    contended: bool,
+}
+
+pub(crate) fn spawn(shared: Arc<Shared>, stream: StreamId) -> Arc<Queue> {
+    let queue = Arc::new(Queue::default());
+    let lane = Lane {
+        shared,
+        stream,
+        queue: Arc::clone(&queue),
+        turn: Turn::new(stream),
+        contended: false,
+    };
+    tokio::spawn(lane.run());
+    queue
+}
+
+impl Lane {
+    async fn run(mut self) {
+        loop {
+            if self.queue.is_idle()
+                && timeout(IDLE, self.queue.woken()).await.is_err()
+                && self.retire()
+            {
+                return;
+            }
+            let_queue_fill(|| self.queue.len() + 1, BATCH).await;
+            self.queue.seal(&mut self.turn.batch);
+            if let Err(failure) = self.serve().await {
+                if !matches!(failure, Failure::Refused(_)) {
+                    tracing::warn!(stream = %self.stream, ?failure, "a batch failed");
+                }
+                self.turn.fail(&failure);
+            }
+        }
+    }
+
+    async fn serve(&mut self) -> Result<(), Failure> {
+        while !self.turn.batch.is_empty() || self.turn.replica.offer().is_none() {
+            self.turn.refuse_overdue();
+            // Losers are nearly free: one plain read confirms a whole batch of refusals.
+            if !self.turn.expects_to_write(SystemTime::now().into()) {
+                let reading =
+                    self.shared.store.head(self.stream).await?.ok_or(Refusal::NoSuchOffer)?;
+                if reading.head != self.turn.replica.head() {
+                    self.catch_up().await?;
+                }
+                self.turn.answer_without_writing(reading.now);
+            }
+            if !self.turn.batch.is_empty() && self.turn.batch.len() < LARGE_BATCH && !self.contended
+            {
+                let turn = std::mem::replace(&mut self.turn, Turn::new(self.stream));
+                self.turn = self.shared.joint.ask(turn).await.ok_or(Failure::Overloaded)?;
+            }
+            if !self.turn.batch.is_empty() {
+                self.commit_alone().await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves the batch unanswered if the lock was not to be had, or the replica had to reload.
+    async fn commit_alone(&mut self) -> Result<(), Failure> {
+        let (store, asked) = (&self.shared.store, Instant::now());
+        let locked = store.lock(self.stream).await;
+        metrics::histogram!("seckill_lock_wait_seconds").record(asked.elapsed());
+        let mut locked = match locked {
+            Err(Error::LockTimeout) => {
+                if store.evict_frozen_holder(self.stream).await? {
+                    tracing::warn!(stream = %self.stream, "ended a writer that kept its lock too long");
+                }
+                // The worker will ask again; commands wait on until their deadlines.
+                self.turn.batch.due_work = false;
+                return Ok(());
+            }
+            locked => locked?,
+        };
+        let head = locked.reading(self.stream).ok_or(Refusal::NoSuchOffer)?.head;
+        let replica = &mut self.turn.replica;
+        self.contended = replica.head() != head;
+        while replica.head() != head {
+            let before = replica.head();
+            let near = (1..=MAX_CATCH_UP_UNDER_LOCK)
+                .contains(&head.version.saturating_sub(before.version));
+            if !near || !locked.advance(replica).await? || replica.head() == before {
+                locked.release().await;
+                self.catch_up().await?;
+                return match self.turn.replica.head() == before {
+                    true => Err(self.damaged()),
+                    false => Ok(()),
+                };
+            }
+        }
+        turn::commit(locked, std::slice::from_mut(&mut self.turn), &self.shared.outbox).await;
+        Ok(())
+    }
+
+    /// Reads to the end of the log, from the start if the replica is on a history that was lost.
+    async fn catch_up(&mut self) -> Result<(), Failure> {
+        let replica = &mut self.turn.replica;
+        let mut load_slot = None;
+        loop {
+            match self.shared.store.sequel(self.stream, replica.head()).await? {
+                Sequel::Forked => {
+                    tracing::warn!(stream = %self.stream, "memory is not in the log; reloading");
+                    *replica = Replica::new(self.stream);
+                }
+                Sequel::Events(run) => {
+                    replica.extend(&run)?;
+                    if !run.is_full_page() {
+                        break;
+                    }
+                    if load_slot.is_none() {
+                        load_slot = Some(self.shared.loads.acquire().await);
+                    }
+                }
+            }
+        }
+        let id = &self.turn.replica.offer().ok_or_else(|| self.damaged())?.summary().id;
+        if self.shared.lanes.read().by_id.get(id) != Some(&self.stream) {
+            self.shared.lanes.write().by_id.insert(id.clone(), self.stream);
+        }
+        Ok(())
+    }
+
+    fn damaged(&self) -> Failure {
+        let stream = self.stream;
+        Failure::Internal(format!(
+            "the head of stream {stream} does not match its events; run `seckill audit verify`"
+        ))
+    }
+
+    /// Takes the lane off the map, unless something has just arrived.
+    fn retire(&self) -> bool {
+        let mut lanes = self.shared.lanes.write();
+        let idle = self.queue.is_idle();
+        if idle {
+            lanes.by_stream.remove(&self.stream);
+            if let Some(offer) = self.turn.replica.offer() {
+                lanes.by_id.remove(&offer.summary().id);
+            }
+        }
+        idle
+    }
+}

@@ -1,0 +1,106 @@
+use std::collections::VecDeque;
+
+use parking_lot::Mutex;
+use seckill_domain::{Actor, Failure};
+use tokio::sync::Notify;
+
+use crate::job::Job;
+
+/// Buyers and staff each have this much room, so a million losers cannot crowd out a payment.
+const ROOM: usize = 8192;
+/// Commands of each kind in one turn.
+pub(crate) const BATCH: usize = 2048;
+
+/// What waits for one offer's lane.
+#[derive(Default)]
+pub(crate) struct Queue {
+    waiting: Mutex<Waiting>,
+    wake: Notify,
+}
+
+#[derive(Default)]
+struct Waiting {
+    staff: VecDeque<Job>,
+    buyers: VecDeque<Job>,
+    due_work: bool,
+}
+
+/// What one turn is to do. Staff go first, then due work, then buyers.
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub staff: Vec<Job>,
+    pub due_work: bool,
+    pub buyers: Vec<Job>,
+}
+
+impl Queue {
+    pub fn push(&self, job: Job) -> Result<(), Failure> {
+        let mut waiting = self.waiting.lock();
+        let line = match job.actor {
+            Actor::Buyer(_) => &mut waiting.buyers,
+            _ => &mut waiting.staff,
+        };
+        if line.len() >= ROOM {
+            return Err(Failure::Overloaded);
+        }
+        line.push_back(job);
+        let first = line.len() == 1;
+        drop(waiting);
+        if first {
+            self.wake.notify_one();
+        }
+        Ok(())
+    }
+
+    pub fn request_due_work(&self) {
+        self.waiting.lock().due_work = true;
+        self.wake.notify_one();
+    }
+
+    pub fn request_load(&self) {
+        self.wake.notify_one();
+    }
+
+    pub fn len(&self) -> usize {
+        let waiting = self.waiting.lock();
+        waiting.staff.len() + waiting.buyers.len()
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.len() == 0 && !self.waiting.lock().due_work
+    }
+
+    pub async fn woken(&self) {
+        self.wake.notified().await;
+    }
+
+    pub fn seal(&self, batch: &mut Batch) {
+        let waiting = &mut *self.waiting.lock();
+        for (line, sealed) in
+            [(&mut waiting.staff, &mut batch.staff), (&mut waiting.buyers, &mut batch.buyers)]
+        {
+            sealed.extend(line.drain(..line.len().min(BATCH)));
+        }
+        batch.due_work = std::mem::take(&mut waiting.due_work);
+    }
+}
+
+impl Batch {
+    pub fn len(&self) -> usize {
+        self.staff.len() + self.buyers.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0 && !self.due_work
+    }
+
+    pub fn jobs(&self) -> impl Iterator<Item = &Job> {
+        self.staff.iter().chain(&self.buyers)
+    }
+
+    /// Empties the batch, in the order of [`Batch::jobs`].
+    pub fn drain(&mut self) -> impl Iterator<Item = Job> {
+        self.due_work = false;
+        self.staff.drain(..).chain(self.buyers.drain(..))
+    }
+}

@@ -1,0 +1,179 @@
+//! One sealed batch of one offer: deciding it, committing it, answering it.
+
+use std::{sync::Arc, time::Instant};
+
+use seckill_domain::{Actor, Failure, Offer, StreamId, Timestamp};
+use seckill_event_store::{Append, Commit, DetailsUpdate, Encoder, Locked, Replica, Run, Store};
+
+use crate::{
+    job::{Answer, Job},
+    queue::Batch,
+};
+
+/// Events of due work in one turn. More would keep buyers waiting.
+const DUE_BATCH: usize = 4096;
+
+pub(crate) type Outbox = Arc<dyn Fn(Commit) + Send + Sync>;
+
+pub(crate) struct Turn {
+    pub replica: Replica,
+    pub batch: Batch,
+    encoder: Encoder,
+}
+
+/// Applied in memory, and not yet on disk.
+struct Decided {
+    run: Run,
+    details: Vec<DetailsUpdate>,
+    answers: Vec<Answer>,
+}
+
+impl Turn {
+    pub fn new(stream: StreamId) -> Box<Self> {
+        Box::new(Self {
+            replica: Replica::new(stream),
+            batch: Batch::default(),
+            encoder: Encoder::default(),
+        })
+    }
+
+    /// Whether memory, which may be behind, expects the batch to record anything.
+    pub fn expects_to_write(&self, now: Timestamp) -> bool {
+        self.replica.offer().is_some_and(|offer| {
+            (self.batch.due_work && offer.due(now).is_some())
+                || self
+                    .batch
+                    .jobs()
+                    .any(|job| matches!(offer.decide(&job.actor, &job.command, now), Ok(Some(_))))
+        })
+    }
+
+    /// Answers the commands that record nothing. The replica must have been confirmed by a read
+    /// made after the batch was sealed.
+    pub fn answer_without_writing(&mut self, now: Timestamp) {
+        let Some(offer) = self.replica.offer() else {
+            return;
+        };
+        self.batch.due_work &= offer.due(now).is_some();
+        for jobs in [&mut self.batch.staff, &mut self.batch.buyers] {
+            let mut writing = Vec::new();
+            for job in jobs.drain(..) {
+                match offer.decide(&job.actor, &job.command, now) {
+                    Ok(Some(_)) => writing.push(job),
+                    decision => {
+                        let answer = job.outcome(offer, decision.map(|_| false), now);
+                        job.answer(answer);
+                    }
+                }
+            }
+            jobs.append(&mut writing);
+        }
+    }
+
+    pub fn fail(&mut self, failure: &Failure) {
+        self.batch.drain().for_each(|job| job.answer(Err(failure.clone())));
+    }
+
+    pub fn refuse_overdue(&mut self) {
+        let now = Instant::now();
+        for jobs in [&mut self.batch.staff, &mut self.batch.buyers] {
+            let overdue = jobs.partition_point(|job| job.is_overdue(now));
+            jobs.drain(..overdue).for_each(|job| job.answer(Err(Failure::Overloaded)));
+        }
+    }
+
+    fn decide(&mut self, now: Timestamp) -> Decided {
+        let Self { replica, batch, encoder } = self;
+        let (mut details, mut answers) = (Vec::new(), Vec::with_capacity(batch.len()));
+        let run = replica.write(|offer, run| {
+            run.records.reserve(batch.len());
+            let mut execute = |offer: &mut Offer, actor: &Actor, command: &_| {
+                let event = offer.execute(actor, command, now)?;
+                Ok(event.map(|event| encoder.push(run, &event)).is_some())
+            };
+            let mut serve = |offer: &mut Offer, job: &mut Job, changed| {
+                let change = job.details.take().filter(|_| changed == Ok(true));
+                let order = change.as_ref().and(job.command.order()).and_then(|id| offer.order(id));
+                details.extend(change.zip(order).map(|(change, order)| DetailsUpdate {
+                    order: order.id,
+                    buyer: order.buyer.clone(),
+                    details: change.details,
+                    replace: change.replace,
+                }));
+                answers.push(job.outcome(offer, changed, now));
+            };
+            for job in &mut batch.staff {
+                let changed = execute(offer, &job.actor, &job.command);
+                serve(offer, job, changed);
+            }
+            for _ in 0..if batch.due_work { DUE_BATCH } else { 0 } {
+                if offer.due(now).is_none_or(|due| execute(offer, &Actor::Worker, &due) != Ok(true))
+                {
+                    break;
+                }
+            }
+            for job in &mut batch.buyers {
+                let changed = execute(offer, &job.actor, &job.command);
+                serve(offer, job, changed);
+            }
+        });
+        Decided { run, details, answers }
+    }
+}
+
+/// Decides and commits the turns whose streams are locked and whose replicas are at their heads,
+/// and only then answers them. The other turns are left as they were.
+pub(crate) async fn commit(locked: Locked, turns: &mut [Box<Turn>], outbox: &Outbox) {
+    let mut ready: Vec<_> = (turns.iter_mut())
+        .filter_map(|turn| {
+            let reading = locked.reading(turn.replica.stream())?;
+            (reading.head == turn.replica.head()).then(|| (turn.decide(reading.now), turn))
+        })
+        .collect();
+    let appends: Vec<_> = (ready.iter())
+        .filter(|(decided, _)| !decided.run.records.is_empty())
+        .filter_map(|(Decided { run, details, .. }, turn)| {
+            Some(Append { offer: turn.replica.offer()?, run, details })
+        })
+        .collect();
+
+    let started = Instant::now();
+    if appends.is_empty() {
+        locked.release().await;
+    } else if let Err(error) = locked.commit(&appends).await {
+        // The replicas are now ahead of the log, or not. Their next catch-up finds out which.
+        tracing::warn!(%error, "a commit failed");
+        let failure = error.into();
+        return ready.iter_mut().for_each(|(_, turn)| turn.fail(&failure));
+    } else {
+        let events: usize = appends.iter().map(|append| append.run.records.len()).sum();
+        metrics::histogram!("seckill_batch_events").record(events as f64);
+        metrics::histogram!("seckill_commit_seconds").record(started.elapsed());
+    }
+
+    for (Decided { run, answers, .. }, turn) in ready {
+        if let Some(offer) = turn.replica.offer().filter(|_| !run.records.is_empty()) {
+            outbox(Commit::new(offer, run));
+        }
+        turn.batch.drain().zip(answers).for_each(|(job, answer)| job.answer(answer));
+    }
+}
+
+/// Commits many offers' turns in one transaction. It waits for no lock, so one stuck offer
+/// cannot hold up the others; a turn that comes back with its batch must go alone.
+pub(crate) async fn commit_jointly(
+    store: Store,
+    outbox: Outbox,
+    mut turns: Vec<Box<Turn>>,
+) -> Vec<Box<Turn>> {
+    let streams: Vec<_> = turns.iter().map(|turn| turn.replica.stream()).collect();
+    match store.try_lock(&streams).await {
+        Ok(locked) => commit(locked, &mut turns, &outbox).await,
+        Err(error) => {
+            tracing::warn!(%error, "could not lock offers");
+            let failure = error.into();
+            turns.iter_mut().for_each(|turn| turn.fail(&failure));
+        }
+    }
+    turns
+}

@@ -1,0 +1,48 @@
+//! Reconciles the goods list with the heads, which carry each offer's summary.
+
+use std::time::{Duration, Instant};
+
+use seckill_event_store::{Scope, Store};
+use seckill_read_models::{Marks, Result, Views};
+use tokio::time::{sleep, timeout};
+
+use crate::Projector;
+
+pub(crate) async fn keep_up(projector: &Projector) {
+    loop {
+        let started = Instant::now();
+        // Outages are reported by the supervisor.
+        let _ = reconcile(&projector.store, &projector.views, false).await;
+        // However many offers change, this takes a bounded share of the processor.
+        sleep(
+            (started.elapsed() * 20).clamp(Duration::from_millis(20), Duration::from_millis(500)),
+        )
+        .await;
+        let _ = timeout(Duration::from_secs(1), projector.offer_changed.notified()).await;
+    }
+}
+
+/// Writes every listed offer anew, in one step. Returns how many there are.
+pub async fn rebuild_goods(store: &Store, views: &Views) -> Result<usize> {
+    loop {
+        if let Some(listed) = reconcile(store, views, true).await? {
+            return Ok(listed);
+        }
+    }
+}
+
+/// `None` if another projector wrote first. Redis is read before Postgres, so what is written is
+/// never older than what it replaces.
+async fn reconcile(store: &Store, views: &Views, rewrite: bool) -> Result<Option<usize>> {
+    let old = views.marks().await?;
+    let heads = store.heads(Scope::Listed).await?.streams;
+    let mut new: Marks = heads.iter().map(|head| (head.stream, head.head)).collect();
+    if !rewrite && old.as_ref() == Some(&new) {
+        return Ok(Some(heads.len()));
+    }
+    let stale = new.changed_since(old.as_ref().filter(|_| !rewrite).unwrap_or(&Marks::default()));
+    let changed = store.offers_of(&stale).await?;
+    stale.into_iter().for_each(|stream| new.remove(stream));
+    changed.iter().for_each(|offer| new.insert(offer.summary.stream, offer.head));
+    Ok(views.write_goods(old.as_ref(), &new, &changed).await?.then_some(heads.len()))
+}

@@ -1,0 +1,75 @@
+//! Builds a view aside and swaps it in, so that readers never see an empty or older one.
+
+use seckill_domain::StreamId;
+use seckill_event_store::{Head, Sequel, Store};
+use seckill_read_models::{Error, Result, Views};
+
+use crate::fold::{Folded, Folder};
+
+/// Returns where the new view stands. `progress` is told how many more events are in.
+pub async fn rebuild(
+    store: &Store,
+    views: &Views,
+    stream: StreamId,
+    mut progress: impl FnMut(u64),
+) -> Result<Head> {
+    let live = views.orders(stream);
+    let mut folder = Folder::new(live.staging(rand::random()));
+    let mut cursor = Head::default();
+    views.register(stream).await?;
+    for _ in 0..20 {
+        cursor = catch_up(store, &mut folder, cursor, &mut progress).await?;
+        if cursor == Head::default() {
+            return Ok(cursor);
+        }
+        let current = live.cursor().await?;
+        let is_newer = match current {
+            Some(current) if current.version > cursor.version => {
+                store.place(stream, current.version).await? == Some(current)
+            }
+            _ => false,
+        };
+        if !is_newer && live.replace(current, &folder.view, cursor).await? {
+            return Ok(cursor);
+        }
+        // In a rush the live view is always a step ahead, unless it is asked to wait.
+        live.hold().await?;
+    }
+    Err(interrupted())
+}
+
+async fn catch_up(
+    store: &Store,
+    folder: &mut Folder,
+    mut cursor: Head,
+    progress: &mut impl FnMut(u64),
+) -> Result<Head> {
+    let stream = folder.view.stream();
+    let mut sequel = store.sequel(stream, cursor).await?;
+    while let Sequel::Events(run) = sequel {
+        if run.records.is_empty() {
+            return Ok(cursor);
+        }
+        cursor = run.head();
+        let read_ahead = async {
+            match run.is_full_page() {
+                true => store.sequel(stream, cursor).await.map(Some),
+                false => Ok(None),
+            }
+        };
+        let (next, folded) = tokio::join!(read_ahead, folder.fold(&run));
+        if !matches!(folded?, Folded::Written) {
+            break;
+        }
+        progress(run.records.len() as u64);
+        match next? {
+            Some(next) => sequel = next,
+            None => return Ok(cursor),
+        }
+    }
+    Err(interrupted())
+}
+
+fn interrupted() -> Error {
+    Error::Redis("the rebuild was interrupted by a loss of data; run it again".to_owned())
+}

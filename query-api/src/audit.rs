@@ -1,0 +1,158 @@
+//! The log, and what can be folded from it. Nothing here trusts a view or a head's summary.
+
+use axum::extract::State;
+use seckill_domain::{Failure, OfferId, OrderId, Refusal, Timestamp};
+use seckill_event_store::{Record, Replica, Snapshot, Until};
+use seckill_web::{Answer, ApiError, ApiResult, Auditor, Id, Params};
+use seckill_wire::{
+    AuditEvent, Envelope, ErrorCode, Limit, Offer, Page, Problem, Report, Verification, schema,
+};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use utoipa::IntoParams;
+
+use crate::{Api, QueryApi};
+
+fn wire_events(records: Vec<Record>) -> ApiResult<Vec<AuditEvent>> {
+    let event = |record: Record| {
+        let data = RawValue::from_string(record.data.to_string())
+            .map_err(|error| Failure::Internal(error.to_string()))?;
+        Ok(AuditEvent {
+            version: record.version,
+            event_type: record.event_type.into(),
+            schema_version: record.schema_version,
+            at: record.at,
+            actor: record.actor.into(),
+            order_id: record.order,
+            buyer_id: record.buyer.map(String::from),
+            data,
+            hash: record.hash.to_string(),
+        })
+    };
+    records.into_iter().map(event).collect()
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct EventQuery {
+    #[param(inline)]
+    limit: Option<Limit>,
+    /// The last version already seen.
+    #[param(value_type = Option<String>)]
+    cursor: Option<u64>,
+}
+
+/// List an offer's events, in order
+#[utoipa::path(get, path = "/v1/audit/offers/{id}/events", tag = "Audit", security(("staff" = [])),
+    params(("id" = schema::OfferId, Path), EventQuery),
+    responses((status = OK, description = "A page of events", body = Envelope<Page<AuditEvent>>)))]
+pub(crate) async fn list_events(
+    State(api): Api,
+    _: Auditor,
+    Id(id): Id<OfferId>,
+    Params(query): Params<EventQuery>,
+) -> ApiResult {
+    let offer = api.offer(&id).await?;
+    let seen = query.cursor.unwrap_or(0).min(offer.head.version);
+    let last = seen + query.limit.unwrap_or_default().get() as u64;
+    let items = wire_events(api.store().records(offer.summary.stream, seen + 1, last).await?)?;
+    Ok(Answer::ok(&Page { items, next: (last < offer.head.version).then(|| last.to_string()) }))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct StateQuery {
+    #[param(minimum = 1)]
+    version: Option<u64>,
+    #[param(value_type = Option<schema::Time>)]
+    at: Option<String>,
+}
+
+/// The `+` of an offset arrives as a space unless the caller escaped it.
+fn instant(text: &str) -> Result<Timestamp, Refusal> {
+    let restored = text.rsplit_once(' ').map(|(time, offset)| format!("{time}+{offset}"));
+    text.parse()
+        .or_else(|error| restored.ok_or(error)?.parse())
+        .map_err(|error| Refusal::invalid("at", error))
+}
+
+async fn replay(api: &QueryApi, offer: &Snapshot, until: Until) -> ApiResult<Replica> {
+    let _turn = api.heavy_read().await?;
+    Ok(api.store().replay(offer.summary.stream, until).await?)
+}
+
+/// Get an offer as it stood at a version or an instant
+#[utoipa::path(get, path = "/v1/audit/offers/{id}/state", tag = "Audit", security(("staff" = [])),
+    params(("id" = schema::OfferId, Path), StateQuery),
+    responses((status = OK, description = "The offer then; with neither parameter, now", body = Envelope<Offer>)))]
+pub(crate) async fn get_past_state(
+    State(api): Api,
+    _: Auditor,
+    Id(id): Id<OfferId>,
+    Params(query): Params<StateQuery>,
+) -> ApiResult {
+    let offer = api.offer(&id).await?;
+    let last = offer.head.version;
+    let until = match (query.version, query.at) {
+        (Some(_), Some(_)) => Err(Refusal::invalid("at", "give it or version, not both")),
+        (Some(version), _) if (1..=last).contains(&version) => Ok(Until::Version(version)),
+        (Some(_), _) => Err(Refusal::invalid("version", format!("must be from 1 to {last}"))),
+        (None, at) => at.map_or(Ok(offer.now), |at| instant(&at)).map(Until::Time),
+    }?;
+    let replica = replay(&api, &offer, until).await?;
+    let too_early =
+        || ApiError::new(ErrorCode::NotFound, "The offer did not exist yet at that time.");
+    let then = replica.offer().ok_or_else(too_early)?.summary();
+    Ok(Answer::ok(&Offer::of(then, if let Until::Time(at) = until { at } else { then.updated_at })))
+}
+
+/// Check an offer's hash chain, its head, and every event against the rules
+///
+/// A history that was rewritten legally and hashed anew is found only by `seckill audit verify
+/// --checkpoint`.
+#[utoipa::path(get, path = "/v1/audit/offers/{id}/verify", tag = "Audit", security(("staff" = [])),
+    params(("id" = schema::OfferId, Path)),
+    responses((status = OK, description = "The verdict", body = Envelope<Verification>)))]
+pub(crate) async fn verify_offer(State(api): Api, _: Auditor, Id(id): Id<OfferId>) -> ApiResult {
+    let stream = api.store().stream_of(&id).await?.ok_or(Refusal::NoSuchOffer)?;
+    let _turn = api.heavy_read().await?;
+    let verdict = api.store().verify(stream, None, |_| {}).await?;
+    let problems = verdict
+        .problems
+        .into_iter()
+        .map(|problem| Problem { version: problem.version, message: problem.message });
+    let (problems, head) = (problems.collect::<Vec<_>>(), verdict.head);
+    Ok(Answer::ok(&Verification {
+        ok: problems.is_empty(),
+        version: head.version,
+        hash: head.hash.to_string(),
+        problems,
+    }))
+}
+
+/// Get an offer's units and money
+#[utoipa::path(get, path = "/v1/audit/offers/{id}/report", tag = "Audit", security(("staff" = [])),
+    params(("id" = schema::OfferId, Path)),
+    responses((status = OK, description = "The report", body = Envelope<Report>)))]
+pub(crate) async fn get_report(State(api): Api, _: Auditor, Id(id): Id<OfferId>) -> ApiResult {
+    let offer = api.offer(&id).await?;
+    let replica = replay(&api, &offer, Until::Version(offer.head.version)).await?;
+    Ok(Answer::ok(&Report::from(replica.offer().ok_or(Refusal::NoSuchOffer)?)))
+}
+
+/// Get an order's timeline, with the actor of each step
+#[utoipa::path(get, path = "/v1/audit/orders/{id}", tag = "Audit", security(("staff" = [])),
+    params(("id" = schema::OrderId, Path)),
+    responses((status = OK, description = "The order's events", body = Envelope<Page<AuditEvent>>)))]
+pub(crate) async fn get_order_timeline(
+    State(api): Api,
+    _: Auditor,
+    Id(id): Id<OrderId>,
+) -> ApiResult {
+    match wire_events(api.store().order_records(id).await?)? {
+        events if events.is_empty() => Err(Refusal::NoSuchOrder.into()),
+        events => Ok(Answer::ok(&Page::whole(events))),
+    }
+}
