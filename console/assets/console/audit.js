@@ -131,7 +131,7 @@ function takings(report) {
     ["Paid", money(report.paid, report.currency)],
     ["Refunded", inEachCurrency("refunded")],
     ["Refunds due", inEachCurrency("refund_due")],
-    ["Orders", orders.join(", ") || "None"],
+    ["Orders", orders.length ? orders.map((line) => el("div", {}, line)) : "None"],
   ]);
 }
 

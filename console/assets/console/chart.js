@@ -22,8 +22,11 @@ const histories = new Map();
  * @param {number} atMs
  */
 export function chart({ id, stock, available, held, sold }, atMs) {
+  const latest = { stock, available, held, sold, atMs };
   const recent = (histories.get(id) ?? []).filter((sample) => atMs - sample.atMs < LONGEST_SPAN_MS);
-  const samples = [...recent, { stock, available, held, sold, atMs }];
+  // A single sample would have no width.
+  if (!recent.length) recent.push({ ...latest, atMs: atMs - 1000 });
+  const samples = [...recent, latest];
   histories.set(id, samples);
 
   const fromMs = recent[0]?.atMs ?? atMs;

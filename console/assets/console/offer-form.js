@@ -189,7 +189,8 @@ function stockFields(offer, frozen) {
     const read = () => ({
       sku: sku.value.trim(),
       title: title.value.trim(),
-      stock: stock.valueAsNumber,
+      // After approval a stock that is left out stays as it is by then.
+      stock: frozen && stock.value === stock.defaultValue ? undefined : stock.valueAsNumber,
     });
     const remove = () => {
       rows.delete(read);

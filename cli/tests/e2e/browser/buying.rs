@@ -196,3 +196,24 @@ async fn the_storefront_speaks_chinese() {
     }
     browser.finish().await;
 }
+
+#[tokio::test]
+async fn every_view_fits_a_small_phone() {
+    let (_shop, app) = Shop::open();
+    let long = json!({"title": "W".repeat(80), "list_price": 99_999_900, "sale": "W".repeat(64)});
+    stock_up(&app, with(shoes(), long)).await;
+    let order = app.buyer("ann").buy("shoes", json!({"sku": "S-41"})).await;
+    let browser = Browser::start(&app.url).await;
+    browser.sign_in(&app, "ann").await;
+    browser.narrow_to(320).await;
+
+    for language in ["en", "zh"] {
+        for view in ["", "offers/shoes", "orders", &format!("orders/{order}")] {
+            browser.visit(&format!("/?lang={language}#/{view}")).await;
+            browser.sees("main", "1,999.00").await;
+            let width = browser.run("return document.documentElement.scrollWidth").await;
+            assert!(width.as_u64().unwrap() <= 320, "#/{view} in {language} is {width} wide");
+        }
+    }
+    browser.finish().await;
+}

@@ -75,7 +75,7 @@ impl Drop for Driver {
         let _ = TcpStream::connect(("127.0.0.1", self.port)).and_then(|mut driver| {
             driver.set_read_timeout(Some(PATIENCE))?;
             driver.write_all(b"GET /shutdown HTTP/1.1\r\nHost: localhost\r\n\r\n")?;
-            driver.read(&mut [0])
+            driver.read_exact(&mut [0])
         });
         let _ = self.process.kill();
         let _ = self.process.wait();
@@ -163,9 +163,18 @@ impl Browser {
 
     /// Runs `script` in every page loaded from now on, before the page's own.
     pub async fn preload(&self, script: &str) {
-        let command = "Page.addScriptToEvaluateOnNewDocument";
-        self.extension("goog/cdp/execute", json!({"cmd": command, "params": {"source": script}}))
-            .await;
+        self.devtools("Page.addScriptToEvaluateOnNewDocument", json!({"source": script})).await;
+    }
+
+    /// Narrower than a window can be made.
+    pub async fn narrow_to(&self, width: u32) {
+        let screen =
+            json!({"width": width, "height": 640, "deviceScaleFactor": 1, "mobile": false});
+        self.devtools("Emulation.setDeviceMetricsOverride", screen).await;
+    }
+
+    async fn devtools(&self, command: &str, params: Value) {
+        self.extension("goog/cdp/execute", json!({"cmd": command, "params": params})).await;
     }
 
     /// Waits for `attempt`, and fails with what the page shows instead.

@@ -1,18 +1,10 @@
 //! Amounts and text reach the page, and the export, as they were meant.
 
-use std::collections::HashMap;
-
 use reqwest::Method;
 use serde_json::json;
 
 use super::{Browser, only_order, stock_up};
 use crate::harness::{Reply, Shop, offer, with};
-
-async fn export(browser: &Browser) -> Vec<HashMap<String, String>> {
-    browser.press("export").await;
-    let file = browser.downloaded("orders.csv").await;
-    csv::Reader::from_reader(file.as_bytes()).deserialize().map(Result::unwrap).collect()
-}
 
 #[tokio::test]
 async fn no_amount_is_scaled_wrongly_from_the_form_to_the_page_to_the_export() {
@@ -45,7 +37,7 @@ async fn no_amount_is_scaled_wrongly_from_the_form_to_the_page_to_the_export() {
     }
 
     browser.visit("/console#/orders").await;
-    let rows = export(&browser).await;
+    let rows = browser.export().await;
     for (currency, _, shown, exported) in prices {
         let row = rows.iter().find(|row| row["currency"] == currency).unwrap();
         assert_eq!((&*row["total"], &*row["total_decimal"]), ("1500", exported));
@@ -85,7 +77,7 @@ async fn a_script_for_a_title_and_a_formula_for_an_address_stay_text() {
         shows_text("main", TITLE).await;
     }
     shows_text("td", "=1+1").await;
-    let order = &export(&browser).await[0];
+    let order = &browser.export().await[0];
     assert_eq!(order["title"], TITLE);
     assert!(order.values().any(|cell| cell.contains("=1+1")), "{order:?}");
     assert!(!order.values().any(|cell| cell.starts_with(['=', '+'])), "{order:?}");

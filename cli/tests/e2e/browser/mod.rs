@@ -8,6 +8,8 @@ mod handover;
 mod network;
 mod operating;
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use crate::harness::{Api, eventually, key, until};
@@ -48,6 +50,13 @@ impl Browser {
         browser.visit(&format!("/#/offers/{offer}")).await;
         browser.fill(&ADDRESS).await;
         browser
+    }
+
+    /// Exports the console's order search, and gives each row by column name.
+    async fn export(&self) -> Vec<HashMap<String, String>> {
+        self.press("export").await;
+        let file = self.downloaded("orders.csv").await;
+        csv::Reader::from_reader(file.as_bytes()).deserialize().map(Result::unwrap).collect()
     }
 
     async fn open_console(&self, role: &str) {

@@ -177,8 +177,12 @@ async fn an_operator_sees_a_webhook_fail_and_sends_it_again() {
 
     // Nothing but the button sends a delivered webhook again.
     let before = receiver.all().len();
-    browser.press("redeliver").await;
-    until("it arrives again", async || receiver.all().len() > before).await;
+    // The button ignores a press while the last one is still at work.
+    until("it arrives again", async || {
+        browser.press("redeliver").await;
+        receiver.all().len() > before
+    })
+    .await;
     browser.finish().await;
 }
 
@@ -196,5 +200,52 @@ async fn the_audit_page_names_an_event_that_was_altered() {
     shop.sql("SET session_replication_role = replica; UPDATE events SET actor = 'someone' WHERE version = 2").unwrap();
     browser.press("verify").await;
     browser.sees(".notice", "The log is not sound. Event 2:").await;
+    browser.finish().await;
+}
+
+#[tokio::test]
+async fn an_operator_creates_variants_pages_through_orders_cancels_one_and_closes() {
+    let (_shop, app) = Shop::open();
+    let browser = Browser::start(&app.url).await;
+    browser.open_console("admin").await;
+    browser.press("new").await;
+    browser.fill(&[("id", "shirt"), ("title", "Shirt"), ("sku", "T"), ("currency", "EUR")]).await;
+    browser.press("add-variant").await;
+    browser
+        .fill(&[("variant-title", "Small"), ("variant-sku", "T-S"), ("variant-stock", "60")])
+        .await;
+    browser.fill(&[("price", "19.9")]).await;
+    browser.pick("starts_at", "2020-01-01T00:00").await;
+    browser.press("save").await;
+    browser.press("approve").await;
+    browser.sees("h1", "Live").await;
+    browser.sees("tr[data-key=T-S]", "Small T-S 60").await;
+
+    for buyer in 0..51 {
+        app.buyer(&format!("buyer-{buyer}")).buy("shirt", json!({})).await;
+    }
+    only_order(&app, "buyer-50").await;
+    let rows = async |count: usize| {
+        browser
+            .until(&format!("document.querySelectorAll('tbody a.code').length === {count}"))
+            .await;
+    };
+    browser.press("orders").await;
+    rows(50).await;
+    browser.press("next").await;
+    rows(1).await;
+    browser.press("previous").await;
+    rows(50).await;
+    assert_eq!(browser.export().await.len(), 51);
+
+    browser.click("tbody a.code").await;
+    browser.press("cancel").await;
+    browser.confirm().await;
+    browser.sees("h1", "Cancelled").await;
+    browser.click(".facts a").await;
+    browser.press("close").await;
+    browser.confirm().await;
+    browser.sees("h1", "Ended").await;
+    assert_eq!(app.units("shirt").await, [10, 50, 0]);
     browser.finish().await;
 }
