@@ -10,9 +10,10 @@ use crate::settings::Environment;
 
 /// Text on a terminal, and otherwise one JSON object a line.
 pub fn start_log(env: &Environment, default_level: &str) -> Result<()> {
-    let default = format!("{default_level},sqlx=error,async_nats=warn");
+    // Below these levels the stores' clients log passwords and payloads.
     let filter =
-        EnvFilter::try_new(env.text("SECKILL_LOG").unwrap_or(&default)).context("SECKILL_LOG")?;
+        format!("{},sqlx=error,async_nats=warn", env.text("SECKILL_LOG").unwrap_or(default_level));
+    let filter = EnvFilter::try_new(filter).context("SECKILL_LOG")?;
     let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr);
     if stderr().is_terminal() {
         log.init();

@@ -22,22 +22,25 @@ impl JsonObject {
     }
 }
 
-fn check(value: &Value, depth: usize) -> Result<(), BadValue> {
-    let text = |text: &str| match text.contains('\0') {
-        true => Err(BadValue("must not contain a NUL character")),
-        false => Ok(()),
-    };
-    match value {
-        Value::String(value) => text(value),
-        Value::Array(_) | Value::Object(_) if depth > JsonObject::MAX_DEPTH => {
-            Err(BadValue("must be nested at most 16 levels deep"))
+/// Looks at the text, as the parsed value has lost all but the last of any repeated key.
+fn check(json: &str) -> Result<(), BadValue> {
+    let (mut depth, mut in_string, mut bytes) = (0, false, json.as_bytes().iter());
+    while let Some(byte) = bytes.next() {
+        match (in_string, byte) {
+            (true, b'\\') if bytes.as_slice().starts_with(b"u0000") => {
+                return Err(BadValue("must not contain a NUL character"));
+            }
+            (true, b'\\') => drop(bytes.next()),
+            (_, b'"') => in_string = !in_string,
+            (false, b'{' | b'[') if depth == JsonObject::MAX_DEPTH => {
+                return Err(BadValue("must be nested at most 16 levels deep"));
+            }
+            (false, b'{' | b'[') => depth += 1,
+            (false, b'}' | b']') => depth = depth.saturating_sub(1),
+            _ => {}
         }
-        Value::Array(items) => items.iter().try_for_each(|item| check(item, depth + 1)),
-        Value::Object(fields) => fields
-            .iter()
-            .try_for_each(|(key, value)| text(key).and_then(|()| check(value, depth + 1))),
-        _ => Ok(()),
     }
+    Ok(())
 }
 
 impl FromStr for JsonObject {
@@ -48,9 +51,10 @@ impl FromStr for JsonObject {
         if text.len() > Self::MAX_BYTES {
             return Err(BadValue("must be at most 4096 bytes of JSON"));
         }
-        match serde_json::from_str(text) {
-            Ok(object @ Value::Object(_)) => check(&object, 1)?,
-            _ => return Err(NOT_AN_OBJECT),
+        check(text)?;
+        // Only a full parse refuses half of a surrogate pair, which Postgres could not read back.
+        if !matches!(serde_json::from_str(text), Ok(Value::Object(_))) {
+            return Err(NOT_AN_OBJECT);
         }
         // In valid JSON a line break is only ever spacing, and exports keep an event on one line.
         RawValue::from_string(text.replace(['\n', '\r'], " ")).map(Self).map_err(|_| NOT_AN_OBJECT)

@@ -19,6 +19,8 @@ mod rules;
 mod summary;
 mod takings;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod text;
 mod time;
 

@@ -1,4 +1,18 @@
 //! Tests through the real binary. Each starts its own Postgres, Redis and NATS.
 
+mod audit;
+mod bad_input;
 mod browser;
+mod buying;
+mod clusters;
+mod commands;
+mod compose;
+mod faults;
 mod harness;
+mod login;
+mod offers;
+mod outages;
+mod overload;
+mod payments;
+mod staff;
+mod webhooks;

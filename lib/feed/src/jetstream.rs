@@ -110,8 +110,7 @@ impl JetStream {
     /// Publishes commits as they come, without waiting for one's acknowledgement before the next.
     /// Whatever fails here, the relay publishes later.
     pub async fn publish_commits(self: Arc<Self>, mut commits: mpsc::Receiver<Arc<Commit>>) {
-        let first_use = Arc::clone(&self);
-        tokio::spawn(async move { first_use.ensure_stream().await });
+        self.ensure_stream().await;
         let in_flight = Arc::new(Semaphore::new(512));
         while let Some(commit) = commits.recv().await {
             let slot = Arc::clone(&in_flight).acquire_owned().await;

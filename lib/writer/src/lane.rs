@@ -2,7 +2,7 @@
 
 use std::{
     sync::Arc,
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, SystemTime},
 };
 
 use seckill_domain::{Failure, Refusal, StreamId};
@@ -90,10 +90,8 @@ impl Lane {
 
     /// Leaves the batch unanswered if the lock was not to be had, or the replica had to reload.
     async fn commit_alone(&mut self) -> Result<(), Failure> {
-        let (store, asked) = (&self.shared.store, Instant::now());
-        let locked = store.lock(self.stream).await;
-        metrics::histogram!("seckill_lock_wait_seconds").record(asked.elapsed());
-        let mut locked = match locked {
+        let store = &self.shared.store;
+        let mut locked = match turn::timed_lock(store.lock(self.stream)).await {
             Err(Error::LockTimeout) => {
                 if store.evict_frozen_holder(self.stream).await? {
                     tracing::warn!(stream = %self.stream, "ended a writer that kept its lock too long");

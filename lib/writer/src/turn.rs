@@ -121,6 +121,13 @@ impl Turn {
     }
 }
 
+pub(crate) async fn timed_lock<T>(locking: impl Future<Output = T>) -> T {
+    let asked = Instant::now();
+    let locked = locking.await;
+    metrics::histogram!("seckill_lock_wait_seconds").record(asked.elapsed());
+    locked
+}
+
 /// Decides and commits the turns whose streams are locked and whose replicas are at their heads,
 /// and only then answers them. The other turns are left as they were.
 pub(crate) async fn commit(locked: Locked, turns: &mut [Box<Turn>], outbox: &Outbox) {
@@ -167,7 +174,7 @@ pub(crate) async fn commit_jointly(
     mut turns: Vec<Box<Turn>>,
 ) -> Vec<Box<Turn>> {
     let streams: Vec<_> = turns.iter().map(|turn| turn.replica.stream()).collect();
-    match store.try_lock(&streams).await {
+    match timed_lock(store.try_lock(&streams)).await {
         Ok(locked) => commit(locked, &mut turns, &outbox).await,
         Err(error) => {
             tracing::warn!(%error, "could not lock offers");

@@ -1,0 +1,295 @@
+//! From the order code to the created order.
+
+use std::collections::BTreeSet;
+
+use futures_util::{StreamExt, future::join_all};
+use nix::sys::signal::Signal;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+fn winners(replies: &[Reply]) -> BTreeSet<String> {
+    let accepted = replies.iter().filter(|reply| reply.status == 202);
+    accepted.map(|reply| reply.expect(202)["id"].as_str().unwrap().to_owned()).collect()
+}
+
+#[tokio::test]
+async fn a_buyer_gets_a_code_checks_out_reserves_and_polls() {
+    let (shop, app) = Shop::open();
+    app.put_on_sale(with(offer("phone", 5), json!({ "per_buyer_limit": 2 }))).await;
+    let ann = app.buyer("ann");
+    let code = ann.code("phone").await;
+    let checkout = |query| {
+        Reply::to(
+            ann.request(Method::GET, &format!("/v1/offers/phone/checkout?{query}"))
+                .header("Order-Code", &code),
+        )
+    };
+    assert_eq!(checkout("sku=&quantity=2").await.unwrap().ok()["total"], 399_800);
+    checkout("quantity=3").await.unwrap().refused(409, "limit_reached");
+
+    let reply = ann
+        .reserve(
+            "phone",
+            json!({ "order_code": code, "quantity": 2, "address": { "city": "上海" } }),
+        )
+        .await;
+    let order = reply.expect(202);
+    let expected = json!({ "offer_id": "phone", "buyer_id": "ann", "sku": "P-128", "title": "Phone 128 GB", "quantity": 2,
+        "unit_price": 199_900, "total": 399_800, "currency": "CNY", "status": "queued", "version": 3, "payments": [] });
+    assert_eq!(with(order.clone(), expected), order);
+    assert_eq!(reply.header("cache-control"), "no-store");
+    let location = reply.header("location");
+    assert_eq!(location, format!("/v1/orders/{}", order["id"].as_str().unwrap()));
+
+    assert_eq!(ann.get(&format!("{location}?wait=30")).await.ok()["status"], "awaiting_payment");
+    assert_eq!(
+        ann.get(&format!("{location}/details")).await.ok(),
+        json!({ "address": { "city": "上海" }, "metadata": null })
+    );
+    app.buyer("bo").get(location).await.refused(404, "not_found");
+    app.buyer("bo").get(&format!("{location}/details")).await.refused(404, "not_found");
+    assert_eq!(
+        ann.reserve("phone", json!({})).await.refused(409, "limit_reached").body["data"]["orders"],
+        json!([order["id"]])
+    );
+    ann.reserve("phone", json!({ "order_code": code })).await.refused(409, "code_used");
+    shop.assert_consistent().await;
+}
+
+#[tokio::test]
+async fn scenario_1_exactly_100_of_1000_buyers_win_over_two_instances() {
+    let (shop, a) = Shop::open();
+    let b = shop.serve(ALL_ROLES);
+    a.put_on_sale(offer("phone", 100)).await;
+    let buyers: Vec<_> = (0..1000).map(|n| [&a, &b][n % 2].buyer(&format!("buyer-{n}"))).collect();
+    rlimit::increase_nofile_limit(u64::MAX).unwrap();
+    let codes = join_all(buyers.iter().map(|buyer| buyer.code("phone"))).await;
+    let replies = join_all(
+        buyers
+            .iter()
+            .zip(codes)
+            .map(|(buyer, code)| buyer.reserve("phone", json!({ "order_code": code }))),
+    )
+    .await;
+
+    assert_eq!(winners(&replies).len(), 100);
+    assert_eq!(replies.iter().filter(|reply| reply.error() == "sold_out").count(), 900);
+    let orders = b.admin().all("/v1/admin/orders?offer=phone&limit=30").await;
+    assert_eq!(
+        orders
+            .iter()
+            .map(|order| order["id"].as_str().unwrap().to_owned())
+            .collect::<BTreeSet<_>>(),
+        winners(&replies)
+    );
+    assert_eq!((orders.len(), a.units("phone").await), (100, [0, 100, 0]));
+    shop.assert_consistent().await;
+}
+
+#[tokio::test]
+async fn scenario_2_one_buyer_submitting_200_times_gets_one_order() {
+    let mut shop = Shop::new();
+    let app = shop.set("SECKILL_RATE_LIMIT", "0").serve(ALL_ROLES);
+    let ann = app.buyer("ann");
+    for (id, accepted) in [("one-code", 200), ("many-codes", 1)] {
+        app.put_on_sale(offer(id, 100)).await;
+        let fields =
+            if accepted == 200 { json!({ "order_code": ann.code(id).await }) } else { json!({}) };
+        let replies = join_all((0..200).map(|_| ann.reserve(id, fields.clone()))).await;
+        assert_eq!(replies.iter().filter(|reply| reply.status == 202).count(), accepted);
+        assert_eq!(
+            replies.iter().filter(|reply| reply.error() == "limit_reached").count(),
+            200 - accepted
+        );
+        assert_eq!((winners(&replies).len(), app.units(id).await), (1, [99, 1, 0]));
+    }
+}
+
+#[tokio::test]
+async fn scenario_6_a_restock_on_one_instance_sells_at_once_on_another() {
+    let (shop, a) = Shop::open();
+    let b = shop.serve("command-api");
+    a.put_on_sale(offer("phone", 0)).await;
+    for stock in 1..=20 {
+        let buyer = b.buyer(&format!("buyer-{stock}"));
+        let fields = json!({ "order_code": buyer.code("phone").await });
+        buyer.reserve("phone", fields.clone()).await.refused(409, "sold_out");
+        a.admin().edit("phone", json!({ "stock": stock })).await.ok();
+        buyer.buy("phone", fields).await;
+    }
+}
+
+#[tokio::test]
+async fn scenario_10_a_retry_after_sell_out_and_close_finds_the_same_order() {
+    let (shop, a) = Shop::open();
+    a.put_on_sale(offer("phone", 1)).await;
+    let fields = json!({ "order_code": a.buyer("ann").code("phone").await });
+    let order = a.buyer("ann").buy("phone", fields.clone()).await;
+    a.buyer("bo").reserve("phone", json!({})).await.refused(409, "sold_out");
+    a.admin().act("/v1/admin/offers/phone/close").await.ok();
+    assert_eq!(shop.serve("command-api").buyer("ann").buy("phone", fields).await, order);
+}
+
+#[tokio::test]
+async fn scenario_11_a_poll_finds_the_order_with_the_projector_stopped() {
+    let shop = Shop::new();
+    let (app, mut projector) =
+        (shop.serve("command-api,worker,query-api"), shop.serve("projector"));
+    app.put_on_sale(offer("phone", 50)).await;
+    let first = app.buyer("first").buy("phone", json!({})).await;
+    shop.assert_consistent().await;
+    app.until_reading_from_redis().await;
+    projector.server.signal(Signal::SIGSTOP);
+    for n in 0..20 {
+        let buyer = app.buyer(&format!("buyer-{n}"));
+        let order = buyer.buy("phone", json!({})).await;
+        assert_eq!(buyer.get(&format!("/v1/orders/{order}")).await.ok()["id"], order);
+    }
+    // Nor does an order that is in the stale view stay as it was.
+    app.pay(&first, "p").await.ok();
+    app.buyer("first").until_status(&first, "paid").await;
+}
+
+#[tokio::test]
+async fn scenario_15_a_nul_in_one_address_fails_that_request_alone() {
+    let (_shop, app) = Shop::open();
+    app.put_on_sale(offer("phone", 100)).await;
+    let reserve = async |n: usize| {
+        let street = if n == 25 { "Main\0Street" } else { "Main Street" };
+        app.buyer(&format!("buyer-{n}"))
+            .reserve("phone", json!({ "address": { "street": street } }))
+            .await
+    };
+    let replies = join_all((0..50).map(reserve)).await;
+    replies[25].refused(400, "invalid_request").naming("address").naming("NUL");
+    assert_eq!(winners(&replies).len(), 49);
+}
+
+#[tokio::test]
+async fn scenario_17_one_buyer_asking_for_eight_sizes_at_once_gets_one() {
+    let (shop, a) = Shop::open();
+    let b = shop.serve("command-api");
+    let variants: Vec<_> = (38..46)
+        .map(|size| json!({ "sku": format!("S-{size}"), "title": size.to_string(), "stock": 5 }))
+        .collect();
+    a.put_on_sale(with(offer("shoe", 0), json!({ "stock": null, "variants": variants }))).await;
+    let ask = async |size: usize| {
+        [&a, &b][size % 2].buyer("ann").reserve("shoe", json!({ "sku": format!("S-{size}") })).await
+    };
+    let replies = join_all((38..46).map(ask)).await;
+    assert_eq!(replies.iter().filter(|reply| reply.error() == "limit_reached").count(), 7);
+    assert_eq!((winners(&replies).len(), a.units("shoe").await), (1, [39, 1, 0]));
+}
+
+#[tokio::test]
+async fn orders_stay_queued_without_a_worker_and_are_then_created_once() {
+    let shop = Shop::new();
+    let app = shop.serve("command-api,projector,query-api");
+    app.put_on_sale(offer("phone", 30)).await;
+    let buyers: Vec<_> = (0..30).map(|n| app.buyer(&format!("buyer-{n}"))).collect();
+    let orders = join_all(buyers.iter().map(|buyer| buyer.buy("phone", json!({})))).await;
+    assert_eq!(
+        buyers[0].get(&format!("/v1/orders/{}?wait=1", orders[0])).await.ok()["status"],
+        "queued"
+    );
+
+    let _workers = [shop.serve("worker"), shop.serve("worker")];
+    for (buyer, order) in buyers.iter().zip(&orders) {
+        assert_eq!(
+            buyer.get(&format!("/v1/orders/{order}?wait=30")).await.ok()["status"],
+            "awaiting_payment"
+        );
+    }
+    assert_eq!(app.count_events("phone", "order_created").await, 30);
+}
+
+#[tokio::test]
+async fn a_held_reservation_is_created_by_its_buyer_and_wakes_a_long_poll() {
+    let (_shop, app) = Shop::open();
+    app.put_on_sale(offer("phone", 1)).await;
+    app.until_reading_from_redis().await;
+    let ann = app.buyer("ann");
+    let order = ann.buy("phone", json!({ "hold": true, "metadata": { "gift": true } })).await;
+    let path = format!("/v1/orders/{order}");
+    assert_eq!(
+        ann.get(&format!("{path}?wait=0.3&while=reserved")).await.ok()["status"],
+        "reserved"
+    );
+
+    let create = json!({ "id": order, "address": { "city": "Lyon" } });
+    app.buyer("bo").post("/v1/orders", &create).await.refused(404, "not_found");
+    let waiting = format!("{path}?wait=30&while=reserved");
+    let (polled, created) = tokio::join!(ann.get(&waiting), ann.post("/v1/orders", &create));
+    assert_eq!(
+        (polled.ok(), &created.expect(201)["status"]),
+        (created.expect(201), &json!("awaiting_payment"))
+    );
+    ann.post("/v1/orders", &json!({ "id": order, "address": { "city": "Oslo" } }))
+        .await
+        .expect(200);
+    let details = ann.get(&format!("{path}/details")).await.ok();
+    assert_eq!(details, json!({ "address": { "city": "Lyon" }, "metadata": { "gift": true } }));
+}
+
+#[tokio::test]
+async fn many_offers_sell_at_once_over_two_instances() {
+    let (shop, a) = Shop::open();
+    let b = shop.serve(ALL_ROLES);
+    let ids: Vec<_> = (0..40).map(|n| format!("offer-{n}")).collect();
+    join_all(ids.iter().map(|id| a.put_on_sale(offer(id, 3)))).await;
+    let reserve = async |n: usize| {
+        [&a, &b][n % 3 % 2].buyer(&format!("buyer-{n}")).reserve(&ids[n % 40], json!({})).await
+    };
+    assert_eq!(winners(&join_all((0..240).map(reserve)).await).len(), 120);
+    for id in &ids {
+        assert_eq!(b.units(id).await, [0, 3, 0]);
+    }
+    shop.assert_consistent().await;
+}
+
+#[tokio::test]
+async fn an_outside_subscriber_gets_every_event_also_those_from_while_nats_was_down() {
+    let (mut shop, app) = Shop::open();
+    app.put_on_sale(offer("phone", 20)).await;
+    for n in 0..20 {
+        match n {
+            5 => shop.stores.nats.stop(),
+            15 => shop.stores.nats.start().unwrap(),
+            _ => {}
+        }
+        let buyer = app.buyer(&format!("buyer-{n}"));
+        buyer
+            .until_status(
+                &buyer.buy("phone", json!({ "address": { "street": "Secret Lane" } })).await,
+                "awaiting_payment",
+            )
+            .await;
+    }
+
+    let jetstream = shop.jetstream().await;
+    let stream =
+        eventually("the stream exists", async || jetstream.get_stream("seckill-events").await.ok())
+            .await;
+    assert!(
+        stream.cached_info().config.max_bytes > 0 && !stream.cached_info().config.max_age.is_zero()
+    );
+    let consumer = stream
+        .create_consumer(async_nats::jetstream::consumer::pull::OrderedConfig::default())
+        .await
+        .unwrap();
+    let mut messages = consumer.messages().await.unwrap();
+    let mut missing: BTreeSet<_> =
+        app.events("phone").await.iter().map(|event| event["hash"].to_string()).collect();
+    assert_eq!(missing.len(), 42);
+    while !missing.is_empty() {
+        let message =
+            tokio::time::timeout(PATIENCE, messages.next()).await.unwrap().unwrap().unwrap();
+        assert_eq!(message.subject.as_str(), "seckill.events.phone");
+        for line in str::from_utf8(&message.payload).unwrap().lines() {
+            assert!(!line.contains("Secret"));
+            missing.remove(&serde_json::from_str::<Value>(line).unwrap()["hash"].to_string());
+        }
+    }
+}

@@ -1,0 +1,124 @@
+# Secrets come from the environment or from .env; docs/operations.md shows how to make them.
+# Scale a role with: docker compose up -d --scale query-api=3
+name: seckill
+
+x-stores: &stores
+  DATABASE_URL: postgres://seckill:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/seckill
+  REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379
+  NATS_URL: nats://seckill:${NATS_PASSWORD:?set it in .env}@nats:4222
+  SECKILL_LISTEN: 0.0.0.0:8080
+  SECKILL_METRICS_LISTEN: 0.0.0.0:9090
+
+x-callers: &callers
+  SECKILL_JWT_SECRET: ${SECKILL_JWT_SECRET:-}
+  SECKILL_JWKS_URL: ${SECKILL_JWKS_URL:-}
+  SECKILL_JWT_ISSUER: ${SECKILL_JWT_ISSUER:-}
+  SECKILL_JWT_AUDIENCE: ${SECKILL_JWT_AUDIENCE:-}
+  SECKILL_CODE_SECRET: ${SECKILL_CODE_SECRET:?set it in .env}
+  SECKILL_API_KEYS: ${SECKILL_API_KEYS:?set it in .env}
+  SECKILL_CORS_ORIGINS: ${SECKILL_CORS_ORIGINS:-}
+
+x-checked: &checked
+  interval: 5s
+  timeout: 3s
+  retries: 12
+
+x-role: &role
+  build: .
+  restart: unless-stopped
+  read_only: true
+  cap_drop: [ALL]
+  stop_grace_period: 15s
+  ulimits:
+    nofile: 65536
+  healthcheck:
+    <<: *checked
+    test: [CMD, curl, -fsS, "http://127.0.0.1:8080/readyz"]
+  depends_on:
+    postgres: {condition: service_healthy}
+    redis: {condition: service_healthy}
+    nats: {condition: service_healthy}
+
+services:
+  proxy:
+    image: haproxy:3.2.6-alpine
+    restart: unless-stopped
+    ports: ["${SECKILL_PUBLISH:-127.0.0.1:8080}:8080"]
+    volumes: ["./deploy/haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro"]
+    environment:
+      LISTEN: 0.0.0.0:8080
+      COMMAND_API: command-api:8080
+      QUERY_API: query-api:8080
+    ulimits:
+      nofile: 65536
+    healthcheck:
+      <<: *checked
+      test: [CMD, wget, -qO-, "http://127.0.0.1:8080/healthz"]
+    depends_on:
+      command-api: {condition: service_healthy}
+      query-api: {condition: service_healthy}
+
+  command-api:
+    <<: *role
+    command: [serve, --roles, command-api]
+    environment:
+      <<: [*stores, *callers]
+      SECKILL_RATE_LIMIT: ${SECKILL_RATE_LIMIT:-}
+
+  query-api:
+    <<: *role
+    command: [serve, --roles, query-api]
+    environment:
+      <<: [*stores, *callers]
+      SECKILL_LOGIN_URL: ${SECKILL_LOGIN_URL:-}
+      SECKILL_PAYMENT_URL: ${SECKILL_PAYMENT_URL:-}
+
+  worker:
+    <<: *role
+    command: [serve, --roles, worker]
+    environment:
+      <<: *stores
+      SECKILL_WEBHOOK_URL: ${SECKILL_WEBHOOK_URL:-}
+      SECKILL_WEBHOOK_SECRET: ${SECKILL_WEBHOOK_SECRET:-}
+
+  projector:
+    <<: *role
+    command: [serve, --roles, projector]
+    environment: *stores
+
+  postgres:
+    image: postgres:17.6-alpine
+    restart: unless-stopped
+    command: [postgres, -c, max_connections=300, -c, shared_buffers=512MB, -c, max_wal_size=4GB]
+    environment:
+      POSTGRES_USER: seckill
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    healthcheck:
+      <<: *checked
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, seckill]
+
+  redis:
+    image: redis:7.4.6-alpine
+    restart: unless-stopped
+    command: [redis-server, --requirepass, "${REDIS_PASSWORD:?set it in .env}"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?set it in .env}
+    volumes: ["redis:/data"]
+    healthcheck:
+      <<: *checked
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+
+  nats:
+    image: nats:2.11.9-alpine
+    restart: unless-stopped
+    command: [--jetstream, --store_dir, /data, --http_port, "8222", --user, seckill, --pass, "${NATS_PASSWORD:?set it in .env}"]
+    volumes: ["nats:/data"]
+    healthcheck:
+      <<: *checked
+      test: [CMD, wget, -qO-, "http://127.0.0.1:8222/healthz"]
+
+volumes:
+  postgres:
+  redis:
+  nats:

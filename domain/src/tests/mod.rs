@@ -1,0 +1,246 @@
+//! The rules as stories: given this has happened, when this is asked, then this is recorded.
+
+mod auditing;
+mod buying;
+mod lifecycle;
+mod model;
+mod ordering;
+mod paying;
+mod values;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde_json::{Value, json};
+
+use crate::{EventType::*, *};
+
+const STREAM: StreamId = StreamId(7);
+const OPENS: i64 = 1000;
+const ENDS: i64 = 5000;
+const WINDOW: i64 = 900;
+const PRICE: u64 = 1999;
+
+fn second(second: i64) -> Timestamp {
+    Timestamp::default().plus_seconds(second)
+}
+
+fn parse<T: std::str::FromStr<Err = BadValue>>(text: &str) -> T {
+    text.parse().unwrap()
+}
+
+fn terms(changes: Value) -> Terms {
+    let mut terms = json!({
+        "sale": null, "sku": "P", "title": "Phone", "image_url": null, "list_price": null, "price": PRICE,
+        "currency": "CNY", "stock": 1, "variants": [], "per_buyer_limit": 1, "starts_at": second(OPENS),
+        "ends_at": second(ENDS), "payment_window_seconds": WINDOW, "metadata": null, "rehearsal": false,
+    });
+    terms.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    serde_json::from_str(&terms.to_string()).unwrap()
+}
+
+fn sizes(limit: u32) -> Value {
+    let variants = json!([{ "sku": "S", "title": "Small", "stock": 1 }, { "sku": "M", "title": "Medium", "stock": 3 }]);
+    json!({ "stock": null, "variants": variants, "per_buyer_limit": limit })
+}
+
+/// Someone's command.
+#[derive(Clone, Debug)]
+struct Ask(Actor, Command);
+
+/// `ann` is Ann's first order and `ann/2` her second. Their codes were issued at the opening.
+fn order(name: &str) -> OrderId {
+    let mut hasher = DefaultHasher::new();
+    name.hash(&mut hasher);
+    OrderId::new(second(OPENS), STREAM, hasher.finish())
+}
+
+fn buyer(name: &str) -> BuyerId {
+    parse(name.split('/').next().unwrap())
+}
+
+fn by_buyer(name: &str, command: fn(OrderId) -> Command) -> Ask {
+    Ask(Actor::Buyer(buyer(name)), command(order(name)))
+}
+
+fn admin(command: Command) -> Ask {
+    Ask(Actor::Staff(parse("ops")), command)
+}
+
+fn edit(change: impl FnOnce(&mut Edit)) -> Ask {
+    let mut edit = Edit::default();
+    change(&mut edit);
+    admin(Command::Edit(Box::new(edit)))
+}
+
+fn restock(stock: u64) -> Ask {
+    edit(|edit| edit.stock = Stock::new(stock).ok())
+}
+
+fn reserve_with(name: &str, change: impl FnOnce(&mut Reserve)) -> Ask {
+    let permit = Permit { order: order(name), price_revision: 0 };
+    let mut request =
+        Reserve { buyer: buyer(name), permit, sku: None, quantity: Quantity::ONE, hold: false };
+    change(&mut request);
+    Ask(Actor::Buyer(buyer(name)), Command::Reserve(request))
+}
+
+fn reserve(name: &str) -> Ask {
+    reserve_with(name, |_| {})
+}
+
+fn reserve_size(name: &str, sku: &str, quantity: u64) -> Ask {
+    reserve_with(name, |request| {
+        (request.sku, request.quantity) = (Some(parse(sku)), Quantity::new(quantity).unwrap())
+    })
+}
+
+fn hold(name: &str) -> Ask {
+    reserve_with(name, |request| request.hold = true)
+}
+
+fn cancel(name: &str) -> Ask {
+    by_buyer(name, Command::Cancel)
+}
+
+fn pay_amount(id: OrderId, payment: &str, amount: u64, currency: &str) -> Ask {
+    let receipt = Receipt {
+        payment_id: parse(payment),
+        amount: Money::new(amount).unwrap(),
+        currency: parse(currency),
+    };
+    admin(Command::Pay(id, Box::new(receipt)))
+}
+
+fn pay(name: &str, payment: &str) -> Ask {
+    pay_amount(order(name), payment, PRICE, "CNY")
+}
+
+fn refund(id: OrderId, payment: &str, refund: &str, restock: bool) -> Ask {
+    admin(Command::Refund(
+        id,
+        Box::new(Refund { refund_id: parse(refund), payment_id: parse(payment), restock }),
+    ))
+}
+
+#[derive(Clone)]
+struct Story {
+    offer: Offer,
+    now: Timestamp,
+    events: Vec<Event>,
+}
+
+fn given_draft(changes: Value) -> Story {
+    let creation = Creation { offer_id: parse("phone"), terms: terms(changes) };
+    let (offer, created) =
+        Offer::create(STREAM, creation, admin(Command::Approve).0, second(0)).unwrap();
+    Story { offer, now: second(0), events: vec![created] }
+}
+
+/// An approved offer, at its opening.
+fn given(changes: Value) -> Story {
+    given_draft(changes).and(admin(Command::Approve)).at(OPENS)
+}
+
+fn one_unit() -> Story {
+    given(json!({}))
+}
+
+struct Outcome(Story, Result<Option<EventType>, Refusal>);
+
+impl Story {
+    fn at(self, time: i64) -> Self {
+        Self { now: second(time), ..self }
+    }
+
+    #[track_caller]
+    fn and(self, ask: Ask) -> Self {
+        let Outcome(story, outcome) = self.when(ask);
+        assert!(matches!(outcome, Ok(Some(_))), "the story could not happen: {outcome:?}");
+        story
+    }
+
+    /// The worker does all that is due, and that must be `expected`.
+    #[track_caller]
+    fn worker_records(mut self, expected: &[EventType]) -> Self {
+        let before = self.events.len();
+        while let Some(command) = self.offer.due(self.now) {
+            self = self.and(Ask(Actor::Worker, command));
+        }
+        assert_eq!(
+            self.events[before..].iter().map(|event| event.change.event_type()).collect::<Vec<_>>(),
+            expected
+        );
+        self
+    }
+
+    /// Ann's order is reserved, and then expires.
+    fn ann_expired(self) -> Self {
+        self.and(reserve("ann")).at(OPENS + WINDOW).worker_records(&[OrderExpired])
+    }
+
+    /// A reservation with a code issued just now.
+    fn fresh(&self, name: &str) -> Ask {
+        let permit = Permit {
+            order: OrderId::new(self.now, STREAM, self.events.len() as u64),
+            price_revision: self.offer.summary().price_revision,
+        };
+        reserve_with(name, |request| request.permit = permit)
+    }
+
+    fn when(mut self, Ask(actor, command): Ask) -> Outcome {
+        let outcome = self.offer.execute(&actor, &command, self.now);
+        self.events.extend(outcome.clone().ok().flatten());
+        Outcome(self, outcome.map(|event| event.map(|event| event.change.event_type())))
+    }
+
+    fn order(&self, name: &str) -> &Order {
+        self.offer.order(order(name)).unwrap()
+    }
+
+    #[track_caller]
+    fn has_units(self, available: u64, held: u64, sold: u64) -> Self {
+        let summary = self.offer.summary();
+        assert_eq!((summary.available(), summary.units()), (available, Units { held, sold }));
+        self
+    }
+
+    #[track_caller]
+    fn has_order(self, name: &str, status: OrderStatus) -> Self {
+        assert_eq!(self.order(name).status, status);
+        self
+    }
+
+    #[track_caller]
+    fn has_status(self, status: OfferStatus) -> Self {
+        assert_eq!(self.offer.summary().status(self.now), status);
+        self
+    }
+}
+
+impl Outcome {
+    #[track_caller]
+    fn then(self, event_type: EventType) -> Story {
+        assert_eq!(self.1, Ok(Some(event_type)));
+        self.0
+    }
+
+    #[track_caller]
+    fn then_nothing(self) -> Story {
+        assert_eq!(self.1, Ok(None));
+        self.0
+    }
+
+    #[track_caller]
+    fn then_refused(self, refusal: Refusal) -> Story {
+        assert_eq!(self.1, Err(refusal));
+        self.0
+    }
+
+    /// Refused as invalid or as out of place, with `words` in the message.
+    #[track_caller]
+    fn then_told(self, words: &str) -> Story {
+        let told = matches!(&self.1, Err(refusal @ (Refusal::Invalid(_) | Refusal::InvalidState(_))) if refusal.to_string().contains(words));
+        assert!(told, "wanted {words:?}, got {:?}", self.1);
+        self.0
+    }
+}

@@ -1,0 +1,92 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. `need NAME...` installs what is missing, with apt or Homebrew,
+# and leaves no system-wide server running.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+PATH="$PATH:$HOME/.cargo/bin:/usr/sbin:/sbin"
+
+RUST_MINOR=$(sed -n 's/^rust-version = "1\.\(.*\)"/\1/p' Cargo.toml)
+
+has() { command -v "$1" >/dev/null; }
+
+is_installed() {
+    case $1 in
+    postgresql) has postgres || compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null ||
+        compgen -G "${HOMEBREW_PREFIX:-/opt/homebrew}/opt/postgresql@*" >/dev/null ;;
+    redis-server) has redis-server || has valkey-server ;;
+    build-essential) has cc && has make ;;
+    ca-certificates) [ -s /etc/ssl/certs/ca-certificates.crt ] || [ -s /etc/ssl/cert.pem ] ;;
+    tzdata) [ -e /usr/share/zoneinfo/Asia/Shanghai ] ;;
+    chromium-driver) has chromedriver ;;
+    *) has "$1" ;;
+    esac
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Debian starts and enables a server when it installs one. A policy holds that off for the length
+# of the installation, and the new units are then disabled.
+apt_install() {
+    # shellcheck disable=SC2016
+    as_root bash -euc '
+        policy=/usr/sbin/policy-rc.d
+        if [ ! -e $policy ]; then
+            trap "rm $policy" EXIT
+            printf "#!/bin/sh\nexit 101\n" >$policy
+            chmod +x $policy
+        fi
+        apt-get update -qq
+        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+        for package; do
+            case $package in postgresql | redis-server | nats-server | haproxy | pgbouncer)
+                if [ -e "/etc/init.d/$package" ]; then update-rc.d "$package" disable; fi
+                rm -f /etc/systemd/system/*.wants/"$package".service
+            esac
+        done
+    ' apt_install "$@"
+}
+
+brew_install() {
+    for package; do
+        case $package in
+        postgresql) brew install postgresql@17 ;;
+        redis-server) brew install redis ;;
+        chromium-driver) brew install --cask chromedriver ;;
+        chromium) brew install --cask chromium ;;
+        npm) brew install node ;;
+        build-essential) xcode-select --install ;;
+        *) brew install "$package" ;;
+        esac
+    done
+}
+
+need() {
+    local missing=()
+    for package; do is_installed "$package" || missing+=("$package"); done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    echo "Installing ${missing[*]}" >&2
+    if has apt-get; then
+        apt_install "${missing[@]}"
+    elif has brew; then
+        brew_install "${missing[@]}"
+    else
+        echo "Install these, then run this again: ${missing[*]}" >&2
+        return 1
+    fi
+}
+
+# What building and running take.
+need_servers_and_rust() {
+    need build-essential ca-certificates curl tzdata postgresql redis-server nats-server
+    local minor
+    minor=$(rustc --version 2>/dev/null | cut -d. -f2) || true
+    if [ "${minor:-0}" -lt "$RUST_MINOR" ]; then
+        echo "Installing Rust 1.$RUST_MINOR with rustup" >&2
+        PATH="$HOME/.cargo/bin:$PATH"
+        has rustup || curl --proto '=https' -fsS https://sh.rustup.rs | sh -s -- -y --default-toolchain none --no-modify-path
+        rustup toolchain install "1.$RUST_MINOR" --profile minimal --component clippy,rustfmt
+        export RUSTUP_TOOLCHAIN="1.$RUST_MINOR"
+    fi
+}
