@@ -93,7 +93,9 @@ impl Service {
             let feed = &*feed
                 .insert(Feed::start(background.clone(), &env.nats()?).await.context("NATS_URL")?);
             let outbox = feed.clone();
-            let writer = Writer::start(writes.clone(), move |commit| outbox.committed(commit));
+            let writer = Writer::start(writes.clone(), has(&[Role::Worker]), move |commit| {
+                outbox.committed(commit)
+            });
             if has(&[Role::CommandApi, Role::Worker]) {
                 duties.push(writer.clone().look_ahead().boxed());
             }

@@ -16,7 +16,7 @@ async fn run(api: &CommandApi, sale: &SaleName, actor: Actor, command: Command) 
     if found.is_empty() {
         return Err(ApiError::new(ErrorCode::NotFound, "No offer belongs to a sale of this name."));
     }
-    let ids: Vec<_> = found.iter().map(|offer| offer.summary.id.clone()).collect();
+    let ids: Vec<_> = found.iter().rev().map(|offer| offer.summary.id.clone()).collect();
     let results = stream::iter(ids).map(|id| result(api, id, actor.clone(), command.clone()));
     Ok(Answer::ok(&Page::whole(results.buffered(AT_ONCE).collect().await)))
 }

@@ -68,6 +68,8 @@ BEGIN
     PERFORM set_config('lock_timeout', '1s', true),
             set_config('idle_in_transaction_session_timeout', '3s', true),
             set_config('tcp_user_timeout', '3s', true),
+            -- Planning the write path's statements each time would cost more than running them.
+            set_config('plan_cache_mode', 'force_generic_plan', true),
             CASE WHEN current_setting('synchronous_commit') NOT IN ('on', 'remote_apply')
                  THEN set_config('synchronous_commit', 'on', true) END;
     IF patient THEN

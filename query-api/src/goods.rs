@@ -98,6 +98,7 @@ pub(crate) async fn server_time() -> Answer {
 /// List offers, earliest start first
 ///
 /// Without `status`: those in their window, sold out or not, and those that open within 3 days.
+/// With `status=ended`, the latest start comes first.
 #[utoipa::path(get, path = "/v1/offers", tag = "Goods", params(OfferQuery),
     responses((status = OK, description = "A page of offers", body = Envelope<Page<Offer>>)))]
 pub(crate) async fn list_offers(State(api): Api, uri: Uri) -> ApiResult {

@@ -23,7 +23,7 @@ pub(crate) async fn get_key_holder(staff: Staff) -> Answer {
     Answer::ok(&KeyHolder { name: staff.name.to_string(), role: staff.role })
 }
 
-/// List all offers, drafts too, earliest start first
+/// List all offers, drafts too, latest start first
 #[utoipa::path(get, path = "/v1/admin/offers", tag = "Offers (admin)", security(("staff" = [])), params(OfferQuery),
     responses((status = OK, description = "A page of offers", body = Envelope<Page<Offer>>)))]
 pub(crate) async fn list_all_offers(

@@ -139,7 +139,7 @@ impl Postgres {
                     .arg(program);
             }
         }
-        command.current_dir("/").env("LC_ALL", "C");
+        command.current_dir("/").env("LC_ALL", "C").env("HOME", dir);
         Ok(command)
     }
 }

@@ -280,16 +280,27 @@ async fn an_outside_subscriber_gets_every_event_also_those_from_while_nats_was_d
         .await
         .unwrap();
     let mut messages = consumer.messages().await.unwrap();
-    let mut missing: BTreeSet<_> =
-        app.events("phone").await.iter().map(|event| event["hash"].to_string()).collect();
-    assert_eq!(missing.len(), 42);
+    let events = app.events("phone").await;
+    let mut missing: BTreeSet<_> = (1..=42).collect();
     while !missing.is_empty() {
         let message =
             tokio::time::timeout(PATIENCE, messages.next()).await.unwrap().unwrap().unwrap();
         assert_eq!(message.subject.as_str(), "seckill.events.phone");
-        for line in str::from_utf8(&message.payload).unwrap().lines() {
-            assert!(!line.contains("Secret"));
-            missing.remove(&serde_json::from_str::<Value>(line).unwrap()["hash"].to_string());
+        let body: Value = serde_json::from_slice(&message.payload).unwrap();
+        let logged = |place: &Value| &events[place["version"].as_u64().unwrap() as usize - 1];
+        assert!(
+            body["head"]["hash"] == logged(&body["head"])["hash"]
+                && !body.to_string().contains("Secret")
+        );
+        for group in body["groups"].as_array().unwrap() {
+            for event in group["events"].as_array().unwrap() {
+                let whole = with(with(group.clone(), json!({ "events": null })), event.clone());
+                assert_eq!(
+                    whole,
+                    with(json!({}), with(logged(event).clone(), json!({ "hash": null })))
+                );
+                missing.remove(&event["version"].as_u64().unwrap());
+            }
         }
     }
 }

@@ -52,7 +52,7 @@ impl<'de> Deserialize<'de> for Hash {
 }
 
 /// A place in a stream. The default is the place before the first event.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Head {
     pub version: u64,
     pub hash: Hash,
@@ -79,7 +79,7 @@ impl Record {
     }
 
     /// The hash that this record has when it follows `previous` in `stream`.
-    pub fn hash_after(&self, previous: &Hash, stream: StreamId) -> Hash {
+    fn hash_after(&self, previous: &Hash, stream: StreamId) -> Hash {
         let fields: [Option<&[u8]>; 10] = [
             Some(&previous.0),
             Some(&stream.0.to_be_bytes()),
@@ -99,7 +99,7 @@ impl Record {
         Hash(Sha256::digest(&bytes).into())
     }
 
-    pub fn follows(&self, previous: &Head, stream: StreamId) -> bool {
+    pub(crate) fn follows(&self, previous: &Head, stream: StreamId) -> bool {
         self.version == previous.version + 1 && self.hash == self.hash_after(&previous.hash, stream)
     }
 }
@@ -125,8 +125,14 @@ impl Run {
         self.records.last().map_or(self.previous, Record::head)
     }
 
+    /// Chains a record onto the end, giving it its hash.
+    pub fn push(&mut self, mut record: Record) {
+        record.hash = record.hash_after(&self.head().hash, self.stream);
+        self.records.push(record);
+    }
+
     /// The first record that does not chain from the one before it.
-    pub fn first_break(&self) -> Option<u64> {
+    pub(crate) fn first_break(&self) -> Option<u64> {
         let mut head = self.previous;
         for record in &self.records {
             if !record.follows(&head, self.stream) {

@@ -27,7 +27,7 @@ pub struct Encoder {
 impl Encoder {
     /// Chains `event` onto the end of `run`.
     pub fn push(&mut self, run: &mut Run, event: &Event) {
-        let mut record = Record {
+        run.push(Record {
             version: event.version,
             event_type: CompactString::const_new(event.change.event_type().name()),
             schema_version: SCHEMA_VERSION,
@@ -40,9 +40,7 @@ impl Encoder {
             },
             data: self.data(&event.change),
             hash: Hash::default(),
-        };
-        record.hash = record.hash_after(&run.head().hash, run.stream);
-        run.records.push(record);
+        });
     }
 
     fn data(&mut self, change: &Change) -> Arc<str> {

@@ -3,7 +3,7 @@
 
 use std::{
     sync::{
-        Arc,
+        Arc, LazyLock,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     time::{Duration, Instant},
@@ -19,6 +19,8 @@ use tokio::{sync::Semaphore, time::timeout};
 use crate::{Error, Result, Store};
 
 const CALL_DEADLINE: Duration = Duration::from_secs(4);
+/// Longer than a wait for a lock. A call that takes this long casts doubt on the other connections.
+const SUSPICIOUS: Duration = Duration::from_millis(1200);
 const ACQUIRE_DEADLINE: Duration = Duration::from_secs(2);
 const MAX_WAITING: usize = 4096;
 
@@ -35,7 +37,6 @@ pub(crate) struct Db(Arc<Shared>);
 struct Shared {
     pool: PgPool,
     waiting: Semaphore,
-    failures: Arc<Failures>,
     /// Behind a transaction pooler that cannot keep prepared statements.
     pooled: bool,
 }
@@ -46,6 +47,10 @@ struct Failures {
     origin: Instant,
     last_micros: AtomicU64,
 }
+
+/// Shared by all of a process's pools, since they share its network.
+static FAILURES: LazyLock<Failures> =
+    LazyLock::new(|| Failures { origin: Instant::now(), last_micros: 0.into() });
 
 impl Failures {
     fn note(&self) {
@@ -66,15 +71,14 @@ impl Db {
         let options = url.parse::<PgConnectOptions>()?;
         let options = options.application_name("seckill").extra_float_digits(None);
         let pooled = url.contains("statement-cache-capacity=0");
-        let failures = Arc::new(Failures { origin: Instant::now(), last_micros: 0.into() });
-        let seen = Arc::clone(&failures);
+        LazyLock::force(&FAILURES);
         let pool = PgPoolOptions::new()
             .max_connections(max_connections)
             .acquire_timeout(ACQUIRE_DEADLINE)
             .idle_timeout(Duration::from_secs(60))
             .test_before_acquire(false)
-            .before_acquire(move |_, connection| {
-                Box::pin(std::future::ready(Ok(connection.age < seen.since_last())))
+            .before_acquire(|_, connection| {
+                Box::pin(std::future::ready(Ok(connection.age < FAILURES.since_last())))
             })
             .after_connect(move |connection, _| {
                 Box::pin(async move {
@@ -85,7 +89,7 @@ impl Db {
                 })
             })
             .connect_lazy_with(options.disable_statement_logging());
-        Ok(Self(Arc::new(Shared { pool, waiting: Semaphore::new(MAX_WAITING), failures, pooled })))
+        Ok(Self(Arc::new(Shared { pool, waiting: Semaphore::new(MAX_WAITING), pooled })))
     }
 
     pub async fn lease(&self) -> Result<Lease> {
@@ -115,7 +119,7 @@ impl Lease {
             self.begin("").await?;
         }
         let call = query.persistent(!pooled).fetch_all(self.start_call());
-        let result = timeout(CALL_DEADLINE, call).await;
+        let result = within_deadline(call).await;
         let rows = self.end_call(result)?;
         if wrap {
             self.end("COMMIT").await?;
@@ -143,13 +147,13 @@ impl Lease {
             copy.send(data).await?;
             copy.finish().await.map(drop)
         };
-        let result = timeout(CALL_DEADLINE, call).await;
+        let result = within_deadline(call).await;
         self.end_call(result)
     }
 
     async fn simple(&mut self, sql: String) -> Result<Vec<PgRow>> {
         let call = self.start_call().fetch_all(AssertSqlSafe(sql));
-        let result = timeout(CALL_DEADLINE, call).await;
+        let result = within_deadline(call).await;
         self.end_call(result)
     }
 
@@ -158,20 +162,23 @@ impl Lease {
         self.connection.as_mut().expect("a lease has its connection until it is dropped")
     }
 
-    fn end_call<T>(
-        &mut self,
-        result: Result<sqlx::Result<T>, tokio::time::error::Elapsed>,
-    ) -> Result<T> {
-        let result = match result {
-            Ok(result) => result.map_err(Error::from),
-            Err(_) => Err(Error::Unavailable("no answer within the deadline".to_owned())),
-        };
+    fn end_call<T>(&mut self, result: Result<T>) -> Result<T> {
         match &result {
-            Err(Error::Unavailable(_)) => self.db.0.failures.note(),
+            Err(Error::Unavailable(_)) => FAILURES.note(),
             _ => self.in_call = false,
         }
         result
     }
+}
+
+async fn within_deadline<T>(call: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+    let mut call = std::pin::pin!(call);
+    if let Ok(result) = timeout(SUSPICIOUS, call.as_mut()).await {
+        return Ok(result?);
+    }
+    FAILURES.note();
+    let silent = |_| Error::Unavailable("no answer within the deadline".to_owned());
+    Ok(timeout(CALL_DEADLINE - SUSPICIOUS, call).await.map_err(silent)??)
 }
 
 impl Drop for Lease {
@@ -236,8 +243,7 @@ impl Store {
 
     async fn connect_once(&self) -> Result<PgConnection> {
         let options = self.db.0.pool.connect_options();
-        let silent = |_| Error::Unavailable("no answer within the deadline".to_owned());
-        Ok(timeout(CALL_DEADLINE, options.connect()).await.map_err(silent)??)
+        within_deadline(options.connect()).await
     }
 
     /// False if the server was told not to, which no transaction can override.

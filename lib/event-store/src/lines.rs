@@ -1,4 +1,4 @@
-//! Events as JSON Lines: the form of exports and of JetStream messages.
+//! Events as JSON Lines: the form of exports.
 
 use std::borrow::Cow;
 
@@ -18,15 +18,11 @@ pub struct LineWriter {
 }
 
 impl LineWriter {
-    pub fn new(offer: &OfferId, stream: StreamId) -> Self {
+    /// The first line says where the stream ends, so that a file cut between lines is noticed.
+    pub fn new(offer: &OfferId, stream: StreamId, last_version: u64) -> Self {
         let prefix = format!(r#"{{"offer_id":{},"stream":{stream},"version":"#, to_json(offer));
         let time = Timestamp::default();
-        Self { prefix, time: (time, time.to_string()), last_version: None }
-    }
-
-    /// Makes the first line say where the file ends, so that a file cut between lines is noticed.
-    pub fn ending_at(self, last_version: u64) -> Self {
-        Self { last_version: Some(last_version), ..self }
+        Self { prefix, time: (time, time.to_string()), last_version: Some(last_version) }
     }
 
     /// `data` comes last and untouched, so that a reader in any language can cut out the very
@@ -95,7 +91,7 @@ struct Fields<'a> {
 }
 
 impl Line {
-    /// A parser for the lines of one file or message.
+    /// A parser for the lines of one file.
     pub fn parser() -> impl FnMut(&[u8]) -> serde_json::Result<Self> {
         let mut texts = SharedText::default();
         move |line| {

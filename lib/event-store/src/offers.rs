@@ -97,7 +97,7 @@ impl Store {
         }
     }
 
-    /// Up to `limit` offers after `cursor` that `wanted` accepts.
+    /// Up to `limit` offers before `cursor` that `wanted` accepts, latest start first.
     pub async fn find_offers(
         &self,
         sale: Option<&SaleName>,
@@ -107,16 +107,18 @@ impl Store {
     ) -> Result<Vec<Snapshot>> {
         let sql = match sale {
             Some(_) => select_offers!(
-                "WHERE (starts_at, offer_id) > ($1, $2) AND sale = $4 ORDER BY starts_at, offer_id LIMIT $3"
+                "WHERE (starts_at, offer_id) < ($1, $2) AND sale = $4
+                 ORDER BY starts_at DESC, offer_id DESC LIMIT $3"
             ),
             None => select_offers!(
-                "WHERE (starts_at, offer_id) > ($1, $2) AND $4 IS NULL ORDER BY starts_at, offer_id LIMIT $3"
+                "WHERE (starts_at, offer_id) < ($1, $2) AND $4 IS NULL
+                 ORDER BY starts_at DESC, offer_id DESC LIMIT $3"
             ),
         };
         let (mut found, mut chunk) = (Vec::new(), limit.min(1000));
         while found.len() < limit {
             let (starts_at, id) =
-                cursor.as_ref().map_or((Timestamp::default(), ""), |at| (at.0, &at.1));
+                cursor.as_ref().map_or((Timestamp::from_micros(1 << 58), ""), |at| (at.0, &at.1));
             let query = sqlx::query(sql).bind(Time(starts_at)).bind(id).bind(chunk as i64);
             let offers = snapshots(&self.db.fetch(query.bind(sale.map(SaleName::as_str))).await?)?;
             let exhausted = offers.len() < chunk;

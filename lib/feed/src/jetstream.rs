@@ -1,4 +1,4 @@
-//! The stream, its subjects and its messages. `docs/integration.md` describes them for outsiders.
+//! The stream and its subjects.
 //!
 //! Only what nats-server 2.9 has is used. The stream republishes each message once it is stored,
 //! and seckill's own readers subscribe to that: they keep cursors of their own, so there is no
@@ -13,21 +13,20 @@ use async_nats::{
 };
 use futures_util::{StreamExt, future::try_join_all};
 use seckill_domain::{OfferId, StreamId};
-use seckill_event_store::{Commit, Head, LineWriter, Run};
+use seckill_event_store::{Commit, Head, Record, Run};
 use tokio::{
     sync::{Mutex, Semaphore, mpsc},
     time::{sleep, timeout},
 };
 
-use crate::{NatsError, Notice, notice::Body};
+use crate::{NatsError, Notice, message, notice::Body};
 
 const DEADLINE: Duration = Duration::from_secs(2);
-/// A message is closed once it passes this, well under the 1 MiB that NATS allows.
-const MESSAGE_BYTES: usize = 512 * 1024;
 const RETENTION_BYTES: i64 = 1 << 30;
 const RETENTION: Duration = Duration::from_secs(7 * 24 * 3600);
 
-/// `<stream> <previous version> <previous hash> <last version> <last hash>`
+/// `<stream> <previous version> <previous hash> <last version> <last hash>`, so that a message
+/// that is not needed is never parsed.
 const RUN_HEADER: &str = "Seckill-Run";
 /// `<the publishing process> <whether work is due>`; only on a commit's first publication.
 const COMMIT_HEADER: &str = "Seckill-Commit";
@@ -135,17 +134,10 @@ impl JetStream {
         if !self.is_connected() {
             return Err(failed("not connected"));
         }
-        let (mut lines, mut acks) = (LineWriter::new(offer, run.stream), Vec::new());
-        let (mut records, mut previous) = (run.records.iter(), run.previous);
-        while records.len() > 0 {
-            let mut payload = Vec::with_capacity((records.len() * 480).min(MESSAGE_BYTES + 1024));
-            let mut head = previous;
-            while payload.len() < MESSAGE_BYTES
-                && let Some(record) = records.next()
-            {
-                lines.write(&mut payload, record);
-                head = record.head();
-            }
+        let (mut previous, mut acks) = (run.previous, Vec::new());
+        for records in message::stretches(&run.records) {
+            let payload = message::encode(offer, run.stream, previous, records).map_err(failed)?;
+            let head = records.last().map_or(previous, Record::head);
             let mut headers = HeaderMap::new();
             // From the hash, because a restore reuses versions and JetStream compares only ids.
             headers.insert(

@@ -6,6 +6,7 @@
 //! stream, and [`relay`] sees to it that every event reaches JetStream at least once.
 
 mod jetstream;
+mod message;
 mod notice;
 mod reader;
 mod relay;

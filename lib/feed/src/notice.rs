@@ -2,7 +2,9 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use seckill_domain::StreamId;
-use seckill_event_store::{Commit, Head, Line, Record, Run};
+use seckill_event_store::{Commit, Head, Record, Run};
+
+use crate::message;
 
 /// Word of a run of one stream's events.
 pub struct Notice {
@@ -17,7 +19,7 @@ pub struct Notice {
 pub(crate) enum Body {
     /// Committed by this process.
     Local(Arc<Commit>),
-    /// From JetStream: JSON Lines, parsed only if a reader has not seen them.
+    /// From JetStream: parsed only if a reader has not seen its events.
     Stored(Bytes),
     /// From JetStream, of a commit that this process has already announced.
     Echo,
@@ -43,17 +45,8 @@ impl Notice {
         };
         match &self.body {
             Body::Local(commit) => append(&commit.run),
-            Body::Stored(lines) => self.parse(lines).is_some_and(|parsed| append(&parsed)),
+            Body::Stored(bytes) => message::decode(bytes).is_some_and(|parsed| append(&parsed)),
             Body::Echo => false,
         }
-    }
-
-    fn parse(&self, lines: &[u8]) -> Option<Run> {
-        let mut parse = Line::parser();
-        let lines = str::from_utf8(lines).ok()?.lines();
-        let records =
-            lines.map(|line| Some(parse(line.as_bytes()).ok()?.record)).collect::<Option<_>>()?;
-        Some(Run { stream: self.stream, previous: self.previous, records })
-            .filter(|run| run.first_break().is_none())
     }
 }

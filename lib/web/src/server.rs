@@ -139,6 +139,7 @@ impl Front {
                 .timer(TokioTimer::new())
                 .header_read_timeout(KEEP_ALIVE)
                 .max_buf_size(HEAD_BYTES)
+                .writev(false)
                 .keep_alive(!is_spare)
                 .serve_connection(TokioIo::new(socket), service)
         );

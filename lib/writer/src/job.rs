@@ -3,7 +3,7 @@ use std::time::{Duration, Instant};
 use seckill_domain::{
     Actor, Command, Failure, Offer, Order, Refusal, StreamId, Summary, Timestamp,
 };
-use seckill_event_store::Details;
+use seckill_event_store::{Details, DetailsUpdate};
 use tokio::sync::oneshot;
 
 /// A command that has not been decided by then is refused, with nothing done.
@@ -53,7 +53,7 @@ pub(crate) type Answer = Result<Done<Subject>, Failure>;
 pub(crate) struct Job {
     pub actor: Actor,
     pub command: Command,
-    pub details: Option<Box<DetailsChange>>,
+    details: Option<Box<DetailsChange>>,
     deadline: Instant,
     caller: oneshot::Sender<Answer>,
 }
@@ -70,6 +70,12 @@ impl Job {
 
     pub fn is_overdue(&self, now: Instant) -> bool {
         self.deadline <= now
+    }
+
+    pub fn take_details(&mut self, offer: &Offer) -> Option<DetailsUpdate> {
+        let DetailsChange { details, replace } = *self.details.take()?;
+        let order = offer.order(self.command.order()?)?;
+        Some(DetailsUpdate { order: order.id, buyer: order.buyer.clone(), details, replace })
     }
 
     /// The answer for a decision that `offer` already reflects.

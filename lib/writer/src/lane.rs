@@ -11,7 +11,7 @@ use tokio::time::timeout;
 
 use crate::{
     Shared,
-    queue::{BATCH, Queue},
+    queue::{FULL_BATCH, Queue},
     turn::{self, Turn},
 };
 
@@ -32,12 +32,12 @@ struct Lane {
 }
 
 pub(crate) fn spawn(shared: Arc<Shared>, stream: StreamId) -> Arc<Queue> {
-    let queue = Arc::new(Queue::default());
+    let (queue, is_worker) = (Arc::new(Queue::default()), shared.is_worker);
     let lane = Lane {
         shared,
         stream,
         queue: Arc::clone(&queue),
-        turn: Turn::new(stream),
+        turn: Turn::new(stream, is_worker),
         contended: false,
     };
     tokio::spawn(lane.run());
@@ -53,7 +53,7 @@ impl Lane {
             {
                 return;
             }
-            let_queue_fill(|| self.queue.len() + 1, BATCH).await;
+            let_queue_fill(|| self.queue.len() + 1, FULL_BATCH).await;
             self.queue.seal(&mut self.turn.batch);
             if let Err(failure) = self.serve().await {
                 if !matches!(failure, Failure::Refused(_)) {
@@ -78,7 +78,10 @@ impl Lane {
             }
             if !self.turn.batch.is_empty() && self.turn.batch.len() < LARGE_BATCH && !self.contended
             {
-                let turn = std::mem::replace(&mut self.turn, Turn::new(self.stream));
+                let turn = std::mem::replace(
+                    &mut self.turn,
+                    Turn::new(self.stream, self.shared.is_worker),
+                );
                 self.turn = self.shared.joint.ask(turn).await.ok_or(Failure::Overloaded)?;
             }
             if !self.turn.batch.is_empty() {

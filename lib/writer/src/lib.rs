@@ -33,6 +33,7 @@ pub struct Writer(Arc<Shared>);
 
 struct Shared {
     store: Store,
+    is_worker: bool,
     outbox: Outbox,
     lanes: RwLock<Lanes>,
     /// Small turns of many offers share one transaction.
@@ -49,14 +50,21 @@ struct Lanes {
 
 impl Writer {
     /// `on_commit` is given every commit before its commands are answered, and must not block.
-    pub fn start(store: Store, on_commit: impl Fn(Commit) + Send + Sync + 'static) -> Self {
+    ///
+    /// In a process that is also a worker, due work follows the buyers of each turn in the same
+    /// commit. That halves the commits of a rush, and the writes to the views.
+    pub fn start(
+        store: Store,
+        is_worker: bool,
+        on_commit: impl Fn(Commit) + Send + Sync + 'static,
+    ) -> Self {
         let outbox: Outbox = Arc::new(on_commit);
         let joint = Batcher::new(256, {
             let (store, outbox) = (store.clone(), Arc::clone(&outbox));
             move |turns| turn::commit_jointly(store.clone(), Arc::clone(&outbox), turns)
         });
         let (lanes, loads) = (RwLock::default(), Semaphore::new(2));
-        Self(Arc::new(Shared { store, outbox, lanes, joint, loads }))
+        Self(Arc::new(Shared { store, is_worker, outbox, lanes, joint, loads }))
     }
 
     /// Stores a draft. Sending the same creation again changes nothing.

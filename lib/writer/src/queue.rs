@@ -8,8 +8,10 @@ use crate::job::Job;
 
 /// Buyers and staff each have this much room, so a million losers cannot crowd out a payment.
 const ROOM: usize = 8192;
-/// Commands of each kind in one turn.
-pub(crate) const BATCH: usize = 2048;
+/// A batch of this size has spread the cost of a commit well enough. Of a longer queue a turn takes
+/// half, so that one half is being answered while Postgres works on the other.
+pub(crate) const FULL_BATCH: usize = 128;
+const MAX_BATCH: usize = 2048;
 
 /// What waits for one offer's lane.
 #[derive(Default)]
@@ -79,7 +81,8 @@ impl Queue {
         for (line, sealed) in
             [(&mut waiting.staff, &mut batch.staff), (&mut waiting.buyers, &mut batch.buyers)]
         {
-            sealed.extend(line.drain(..line.len().min(BATCH)));
+            let share = (line.len() / 2).clamp(FULL_BATCH, MAX_BATCH);
+            sealed.extend(line.drain(..share.min(line.len())));
         }
         batch.due_work = std::mem::take(&mut waiting.due_work);
     }

@@ -2,16 +2,13 @@
 
 use std::{sync::Arc, time::Instant};
 
-use seckill_domain::{Actor, Failure, Offer, StreamId, Timestamp};
+use seckill_domain::{Actor, Command, Failure, Offer, Refusal, StreamId, Timestamp};
 use seckill_event_store::{Append, Commit, DetailsUpdate, Encoder, Locked, Replica, Run, Store};
 
-use crate::{
-    job::{Answer, Job},
-    queue::Batch,
-};
+use crate::{job::Answer, queue::Batch};
 
-/// Events of due work in one turn. More would keep buyers waiting.
-const DUE_BATCH: usize = 4096;
+/// Events of due work in one go. More would keep buyers waiting.
+const DUE_BATCH: usize = 2048;
 
 pub(crate) type Outbox = Arc<dyn Fn(Commit) + Send + Sync>;
 
@@ -19,6 +16,7 @@ pub(crate) struct Turn {
     pub replica: Replica,
     pub batch: Batch,
     encoder: Encoder,
+    is_worker: bool,
 }
 
 /// Applied in memory, and not yet on disk.
@@ -29,11 +27,12 @@ struct Decided {
 }
 
 impl Turn {
-    pub fn new(stream: StreamId) -> Box<Self> {
+    pub fn new(stream: StreamId, is_worker: bool) -> Box<Self> {
         Box::new(Self {
             replica: Replica::new(stream),
             batch: Batch::default(),
             encoder: Encoder::default(),
+            is_worker,
         })
     }
 
@@ -82,42 +81,58 @@ impl Turn {
         }
     }
 
+    /// Staff go first, so that a payment beats its order's expiry; then due work, so that buyers
+    /// get the stock that it frees.
     fn decide(&mut self, now: Timestamp) -> Decided {
-        let Self { replica, batch, encoder } = self;
+        let Self { replica, batch, encoder, is_worker } = self;
         let (mut details, mut answers) = (Vec::new(), Vec::with_capacity(batch.len()));
         let run = replica.write(|offer, run| {
-            run.records.reserve(batch.len());
-            let mut execute = |offer: &mut Offer, actor: &Actor, command: &_| {
-                let event = offer.execute(actor, command, now)?;
-                Ok(event.map(|event| encoder.push(run, &event)).is_some())
-            };
-            let mut serve = |offer: &mut Offer, job: &mut Job, changed| {
-                let change = job.details.take().filter(|_| changed == Ok(true));
-                let order = change.as_ref().and(job.command.order()).and_then(|id| offer.order(id));
-                details.extend(change.zip(order).map(|(change, order)| DetailsUpdate {
-                    order: order.id,
-                    buyer: order.buyer.clone(),
-                    details: change.details,
-                    replace: change.replace,
-                }));
-                answers.push(job.outcome(offer, changed, now));
-            };
-            for job in &mut batch.staff {
-                let changed = execute(offer, &job.actor, &job.command);
-                serve(offer, job, changed);
-            }
-            for _ in 0..if batch.due_work { DUE_BATCH } else { 0 } {
-                if offer.due(now).is_none_or(|due| execute(offer, &Actor::Worker, &due) != Ok(true))
-                {
-                    break;
+            run.records.reserve(2 * batch.len());
+            let mut pen = Pen { offer, run, encoder, now };
+            for (jobs, then_due_work) in
+                [(&mut batch.staff, batch.due_work), (&mut batch.buyers, *is_worker)]
+            {
+                for job in jobs {
+                    let changed = pen.execute(&job.actor, &job.command);
+                    if changed == Ok(true) {
+                        details.extend(job.take_details(pen.offer));
+                    }
+                    answers.push(job.outcome(pen.offer, changed, now));
                 }
-            }
-            for job in &mut batch.buyers {
-                let changed = execute(offer, &job.actor, &job.command);
-                serve(offer, job, changed);
+                if then_due_work {
+                    pen.do_due_work();
+                }
             }
         });
         Decided { run, details, answers }
+    }
+}
+
+/// Applies commands to an offer and writes their events into a run.
+struct Pen<'a> {
+    offer: &'a mut Offer,
+    run: &'a mut Run,
+    encoder: &'a mut Encoder,
+    now: Timestamp,
+}
+
+impl Pen<'_> {
+    /// Whether the command recorded an event.
+    fn execute(&mut self, actor: &Actor, command: &Command) -> Result<bool, Refusal> {
+        let event = self.offer.execute(actor, command, self.now)?;
+        Ok(event.map(|event| self.encoder.push(self.run, &event)).is_some())
+    }
+
+    fn do_due_work(&mut self) {
+        for _ in 0..DUE_BATCH {
+            if self
+                .offer
+                .due(self.now)
+                .is_none_or(|due| self.execute(&Actor::Worker, &due) != Ok(true))
+            {
+                break;
+            }
+        }
     }
 }
 

@@ -15,7 +15,8 @@ use axum::{
     extract::FromRequestParts,
     http::{HeaderMap, header::AUTHORIZATION, request::Parts},
 };
-use governor::{DefaultKeyedRateLimiter, Quota};
+use foldhash::fast::RandomState;
+use governor::{Quota, RateLimiter, clock::DefaultClock, state::keyed::DashMapStateStore};
 use seckill_domain::{Actor, BuyerId};
 use seckill_wire::{ErrorCode, Role};
 pub use tokens::TokenSettings;
@@ -37,7 +38,7 @@ pub struct Gate {
     pub codes: OrderCodes,
     tokens: Tokens,
     keys: ApiKeys,
-    limiter: Option<DefaultKeyedRateLimiter<BuyerId>>,
+    limiter: Option<RateLimiter<BuyerId, DashMapStateStore<BuyerId, RandomState>, DefaultClock>>,
 }
 
 /// A router's state that has a [`Gate`].
@@ -81,7 +82,10 @@ impl Gate {
             codes: OrderCodes::new(&settings.code_secret),
             tokens: Tokens::start(&settings.tokens, &settings.code_secret)?,
             keys: settings.keys,
-            limiter: settings.rate_limit.map(quota).map(DefaultKeyedRateLimiter::keyed),
+            limiter: settings
+                .rate_limit
+                .map(quota)
+                .map(|quota| RateLimiter::dashmap_with_hasher(quota, RandomState::default())),
         });
         tokio::spawn(Self::forget_quiet_buyers(Arc::downgrade(&gate)));
         Ok(gate)

@@ -1,0 +1,186 @@
+//! The stores, and the servers under test. Stores keep their default settings: fsync is on.
+
+use std::{
+    process::{Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use nix::sys::signal::Signal;
+use seckill::local::{Server, Stores, free_port};
+use seckill_domain::{OfferId, StreamId};
+use seckill_web::now;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::time::sleep;
+
+use crate::requests::{ADMIN_KEY, SECRET, Target};
+
+pub const ALL_ROLES: &str = "command-api,worker,projector,query-api";
+
+pub struct Lab {
+    pub stores: Stores,
+    /// Added to the settings of servers started from now on, until the next reset.
+    pub settings: Vec<(&'static str, String)>,
+    /// Finished orders a second of tuned Redis, once measured.
+    pub tuned_rate: Option<f64>,
+    http: reqwest::Client,
+    dir: TempDir,
+}
+
+/// Looks every millisecond, for at most five minutes.
+pub async fn until(what: &str, mut probe: impl AsyncFnMut() -> Result<bool>) -> Result<()> {
+    let started = Instant::now();
+    while !probe().await? {
+        ensure!(started.elapsed() < Duration::from_secs(300), "timed out waiting until {what}");
+        sleep(Duration::from_millis(1).max(started.elapsed() / 50)).await;
+    }
+    Ok(())
+}
+
+impl Lab {
+    pub fn open() -> Result<Self> {
+        let dir = TempDir::new()?;
+        let (stores, http) =
+            (Stores::start(dir.path(), "bench")?, reqwest::Client::builder().no_proxy().build()?);
+        Ok(Self { stores, settings: Vec::new(), tuned_rate: None, http, dir })
+    }
+
+    /// Empties every store, so that no measurement inherits another's data or dirty pages.
+    pub fn reset(&mut self) -> Result<()> {
+        self.settings.clear();
+        self.stores.nats.stop_with(Signal::SIGKILL);
+        std::fs::remove_dir_all(self.stores.nats.dir.join("jetstream"))?;
+        self.stores.nats.start()?;
+        self.stores.redis.start()?;
+        self.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public; CHECKPOINT")?;
+        Ok(nix::unistd::sync())
+    }
+
+    pub fn sql(&self, sql: &str) -> Result<String> {
+        let rows = self.stores.postgres.run_tool(
+            "psql",
+            &["-XAtq", "-v", "ON_ERROR_STOP=1"],
+            sql.as_bytes(),
+        )?;
+        Ok(String::from_utf8(rows)?.trim().to_owned())
+    }
+
+    /// This executable, with the settings of a server.
+    pub fn command(&self, args: &[&str]) -> Result<Command> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command
+            .args(args)
+            .env_clear()
+            .envs(self.stores.urls())
+            .envs(self.settings.iter().cloned())
+            .stdout(Stdio::null());
+        command.envs([("SECKILL_JWT_SECRET", SECRET), ("SECKILL_CODE_SECRET", SECRET)]);
+        command.env("SECKILL_API_KEYS", format!("bench:admin:{ADMIN_KEY}"));
+        Ok(command)
+    }
+
+    pub fn start(&self, args: &[&str]) -> Result<Server> {
+        let (mut command, port) = (self.command(args)?, free_port()?);
+        command.env("SECKILL_LISTEN", format!("127.0.0.1:{port}"));
+        let mut server =
+            Server::of(command, &self.dir.path().join(port.to_string()), port, Signal::SIGKILL);
+        server.start().map(|()| server)
+    }
+
+    pub async fn seckill(&self, roles: &str) -> Result<Server> {
+        let server = self.start(&["seckill", "serve", "--roles", roles])?;
+        if roles == ALL_ROLES {
+            until("reads come from Redis", async || {
+                Ok(self.get(&server, "/readyz").await?["redis"] == true)
+            })
+            .await?;
+        }
+        Ok(server)
+    }
+
+    pub fn request(
+        &self,
+        method: reqwest::Method,
+        server: &Server,
+        path: &str,
+    ) -> reqwest::RequestBuilder {
+        self.http
+            .request(method, format!("http://127.0.0.1:{}{path}", server.port))
+            .bearer_auth(ADMIN_KEY)
+    }
+
+    pub async fn get(&self, server: &Server, path: &str) -> Result<Value> {
+        data(self.request(reqwest::Method::GET, server, path)).await
+    }
+
+    pub async fn post(&self, server: &Server, path: &str, body: &Value) -> Result<Value> {
+        data(self.request(reqwest::Method::POST, server, path).json(body)).await
+    }
+
+    /// Puts offers on sale. `changes` replaces fields; by default no hold expires during a run.
+    pub async fn offers(
+        &self,
+        server: &Server,
+        name: &str,
+        count: usize,
+        changes: Value,
+    ) -> Result<Vec<Target>> {
+        let mut terms = json!({
+            "sale": name, "sku": "P-128", "title": "Phone 128 GB", "price": 199_900, "currency": "CNY", "payment_window_seconds": 86_400,
+            "starts_at": now().plus_seconds(-60), "ends_at": now().plus_seconds(86_400),
+        });
+        changes
+            .as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(field, value)| terms[field] = value.clone());
+        for number in 0..count {
+            terms["id"] = format!("{name}-{number}").into();
+            self.post(server, "/v1/admin/offers", &terms).await?;
+        }
+        self.post(server, &format!("/v1/admin/sales/{name}/approve"), &json!({})).await?;
+        let rows =
+            self.sql(&format!("SELECT offer_id, stream FROM streams WHERE sale = '{name}'"))?;
+        let target = |row: &str| {
+            let (offer, stream) = row.split_once('|')?;
+            Some(Target {
+                offer: offer.parse::<OfferId>().ok()?,
+                stream: StreamId(stream.parse().ok()?),
+            })
+        };
+        rows.lines().map(target).collect::<Option<_>>().context("unreadable streams")
+    }
+
+    pub async fn offer(&self, server: &Server, stock: usize) -> Result<Vec<Target>> {
+        self.offers(server, "phone", 1, json!({ "stock": stock })).await
+    }
+
+    /// Waits until the offers' views hold `events` events beyond creation and approval, which is
+    /// when a poll would show the last of them.
+    pub async fn until_viewed(&self, targets: &[Target], events: usize) -> Result<()> {
+        let [_, (_, url), _] = self.stores.urls();
+        let (mut redis, mut cursors) = (redis::Client::open(url)?.get_connection()?, redis::pipe());
+        for target in targets {
+            cursors
+                .cmd("HGET")
+                .arg(format!("seckill:v1:orders:{{{}}}", target.stream))
+                .arg("cursor");
+        }
+        let viewed = async || {
+            let cursors: Vec<Vec<u8>> = cursors.query(&mut redis)?;
+            let versions = cursors
+                .iter()
+                .filter_map(|cursor| cursor.first_chunk())
+                .map(|version| u64::from_be_bytes(*version));
+            Ok(versions.sum::<u64>() >= (events + 2 * targets.len()) as u64)
+        };
+        until("the views have every event", viewed).await
+    }
+}
+
+async fn data(request: reqwest::RequestBuilder) -> Result<Value> {
+    let mut answer: Value = request.send().await?.json().await?;
+    ensure!(answer["code"] == 200, "{answer}");
+    Ok(answer["data"].take())
+}

@@ -1,0 +1,167 @@
+//! The rival designs and the floor, behind seckill's own HTTP front: the same accept loop, token
+//! check, rate limit, body parsing, code check and answer.
+
+mod database;
+mod queue;
+
+use std::{env, num::NonZeroU32, sync::Arc};
+
+use anyhow::{Context, Result, anyhow};
+use axum::{
+    Router,
+    extract::State,
+    http::StatusCode,
+    routing::{get, post},
+};
+use clap::ValueEnum;
+pub use database::{SCHEMA, SOUND};
+use seckill_domain::{
+    self as domain, BuyerId, Failure, OfferId, OrderId, OrderStatus, Refusal, Reservation,
+};
+use seckill_web::{
+    Answer, ApiResult, Body, Buyer, Gate, GateSettings, HasGate, Id, Server, TokenSettings, now,
+};
+use seckill_wire::{Order, ReserveSeckill};
+use serde_json::json;
+use sqlx::{PgPool, postgres::PgPoolOptions};
+
+use self::queue::Queue;
+use crate::requests::SECRET;
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Rival {
+    /// Stores nothing.
+    Floor,
+    VersionColumn,
+    ConditionalUpdate,
+    RedisQueue,
+    RedisLock,
+    TunedRedis,
+}
+
+pub struct Purchase {
+    order: OrderId,
+    buyer: BuyerId,
+}
+
+struct Shop {
+    rival: Rival,
+    gate: Arc<Gate>,
+    pool: PgPool,
+    queue: Option<Arc<Queue>>,
+    reservation: Arc<Reservation>,
+}
+
+impl HasGate for Shop {
+    fn gate(&self) -> &Gate {
+        &self.gate
+    }
+}
+
+/// `rival <name>`. The floor also answers `/static` with `STATIC_ANSWER`.
+pub async fn serve() -> Result<()> {
+    let rival = Rival::from_str(&env::args().nth(2).context("which rival?")?, true)
+        .map_err(|error| anyhow!(error))?;
+    let gate = Gate::start(GateSettings {
+        tokens: TokenSettings { secret: Some(SECRET.to_owned()), ..TokenSettings::default() },
+        keys: Default::default(),
+        code_secret: SECRET.to_owned(),
+        rate_limit: NonZeroU32::new(20),
+    })?;
+    // The rivals that fight over one row are fastest with few connections.
+    let connections = if rival == Rival::VersionColumn { 2 } else { 4 };
+    let pool = PgPoolOptions::new()
+        .max_connections(connections)
+        .test_before_acquire(false)
+        .connect(&env::var("DATABASE_URL")?)
+        .await?;
+    let queue = match rival {
+        Rival::RedisQueue | Rival::RedisLock | Rival::TunedRedis => {
+            Some(Queue::start(pool.clone(), rival == Rival::TunedRedis).await?)
+        }
+        _ => None,
+    };
+    let reservation = json!({ "offer_id": "phone-0", "sku": "P-128", "title": "Phone 128 GB", "variant": null, "quantity": 1,
+        "unit_price": 199_900, "currency": "CNY", "expires_at": now().plus_seconds(86_400), "hold": false });
+    let shop = Shop { rival, gate, pool, queue, reservation: serde_json::from_value(reservation)? };
+
+    let fixed: &'static str = env::var("STATIC_ANSWER").unwrap_or_default().leak();
+    let router = Router::new()
+        .route("/v1/offers/{id}/reservations", post(reserve))
+        .route("/v1/orders/{id}", get(wait_for_order))
+        .route(
+            "/finished",
+            get(async |State(shop): State<Arc<Shop>>| {
+                Answer::ok(&shop.queue.as_ref().map(|queue| queue.finished()))
+            }),
+        )
+        .route("/static", get(async move || fixed))
+        .with_state(Arc::new(shop));
+    let listener = seckill_web::listen(env::var("SECKILL_LISTEN")?.parse()?)?;
+    Server { router, gate: None, max_connections: 16_384, shutdown: Default::default() }
+        .run(listener)
+        .await;
+    Ok(())
+}
+
+impl Shop {
+    fn answer(&self, Purchase { order: id, buyer }: Purchase, status: OrderStatus) -> Answer {
+        let (reservation, payments) = (Arc::clone(&self.reservation), Vec::new());
+        let order = domain::Order {
+            id,
+            buyer,
+            reservation,
+            reserved_at: now(),
+            status,
+            version: 100_000,
+            created: false,
+            restocked: false,
+            payments,
+        };
+        Answer::ok(&Order::from(order))
+    }
+}
+
+fn internal(error: anyhow::Error) -> Failure {
+    Failure::Internal(format!("{error:#}"))
+}
+
+async fn reserve(
+    State(shop): State<Arc<Shop>>,
+    Buyer(buyer): Buyer,
+    Id(offer): Id<OfferId>,
+    Body(request): Body<ReserveSeckill>,
+) -> ApiResult {
+    let purchase =
+        Purchase { order: shop.gate.codes.open(&offer, &buyer, &request.order_code)?.order, buyer };
+    let won = match (shop.rival, &shop.queue) {
+        (Rival::VersionColumn, _) => {
+            Box::pin(database::with_version_column(&shop.pool, &purchase)).await
+        }
+        (Rival::ConditionalUpdate, _) => {
+            Box::pin(database::with_conditional_update(&shop.pool, &purchase)).await
+        }
+        (Rival::RedisLock, Some(queue)) => Box::pin(queue.buy_under_lock(&purchase)).await,
+        (_, Some(queue)) => Box::pin(queue.buy(&purchase)).await,
+        (_, None) => Ok(true),
+    };
+    if !won.map_err(internal)? {
+        return Err(Refusal::SoldOut.into());
+    }
+    let location = ["/v1/orders/", purchase.order.encode(&mut [0; 26])].concat();
+    Ok(shop.answer(purchase, OrderStatus::Queued).status(StatusCode::ACCEPTED).location(&location))
+}
+
+async fn wait_for_order(
+    State(shop): State<Arc<Shop>>,
+    Buyer(buyer): Buyer,
+    Id(order): Id<OrderId>,
+) -> ApiResult {
+    shop.queue
+        .as_ref()
+        .ok_or(Refusal::NoSuchOrder)?
+        .until_written(order)
+        .await
+        .map_err(internal)?;
+    Ok(shop.answer(Purchase { order, buyer }, OrderStatus::AwaitingPayment))
+}

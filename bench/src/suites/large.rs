@@ -1,0 +1,157 @@
+use std::{
+    process::{Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use reqwest::Method;
+use seckill::local::{Programs, Server};
+
+use crate::{
+    lab::{ALL_ROLES, Lab},
+    load::Load,
+    report::{Rounds, figure, millis, percent, row, table, verdict},
+    requests::{Requests, Target, buyers},
+    usage::{peak_mb, pid, resident_mb},
+};
+
+const STEP: usize = 100_000;
+
+/// The median seconds of three runs, and the most memory seen.
+fn time(mut command: Command) -> Result<(f64, f64)> {
+    let (mut seconds, mut peak) = (Rounds::default(), 0.0);
+    for _ in 0..3 {
+        let (started, mut child) = (Instant::now(), command.stdout(Stdio::null()).spawn()?);
+        while child.try_wait()?.is_none() {
+            peak = peak_mb(child.id()).unwrap_or(0.0).max(peak);
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        ensure!(child.wait()?.success(), "{command:?} failed");
+        seconds.0.push(started.elapsed().as_secs_f64());
+    }
+    Ok((seconds.median(), peak))
+}
+
+/// Sells the next hundred thousand, and returns finished orders a second.
+async fn sell(lab: &Lab, server: &Server, targets: &[Target], step: usize) -> Result<f64> {
+    let outcome =
+        Load::new(server, Requests::reservations(&buyers(targets, step * STEP..(step + 1) * STEP)))
+            .run()
+            .await?;
+    outcome.rate_of(202)?;
+    lab.until_viewed(targets, 2 * (step + 1) * STEP).await?;
+    Ok(STEP as f64 / outcome.started.elapsed().as_secs_f64())
+}
+
+async fn examine(
+    lab: &Lab,
+    targets: &[Target],
+    orders: usize,
+) -> Result<Vec<(&'static str, String)>> {
+    lab.sql("VACUUM ANALYZE; CHECKPOINT")?;
+    let mut figures = Vec::new();
+    let writer = lab.seckill("command-api").await?;
+    let empty = resident_mb(&writer);
+    let load = Load {
+        connections: 1,
+        ..Load::new(&writer, Requests::reservations(&buyers(targets, [0])))
+    }
+    .run()
+    .await?;
+    load.rate_of(409)?;
+    figures.push((
+        "Cold load, to the first answer",
+        format!("{} s", figure(load.elapsed.as_secs_f64())),
+    ));
+    figures.push((
+        "Writer memory an order",
+        format!("{} bytes", figure((resident_mb(&writer) - empty) * 1e6 / orders as f64)),
+    ));
+    drop(writer);
+
+    let mut copy =
+        Command::new(Programs::find(&lab.stores.postgres.server.dir)?.postgres.join("psql"));
+    copy.args([&lab.stores.postgres.url(), "-Xc", "COPY events TO STDOUT"]);
+    let (copy, _) = time(copy)?;
+    figures.push(("A bare `COPY` of the events", format!("{} s", figure(copy))));
+    for (name, args) in [
+        ("`audit verify`", &["seckill", "audit", "verify"][..]),
+        ("`audit export`", &["seckill", "audit", "export", "--offer", "phone-0"]),
+    ] {
+        let (seconds, peak) = time(lab.command(args)?)?;
+        figures.push((
+            name,
+            format!(
+                "{} s, {} of COPY's speed, {} MB",
+                figure(seconds),
+                percent(copy / seconds),
+                figure(peak)
+            ),
+        ));
+    }
+    for (name, args) in [
+        ("`replay`", &["seckill", "replay"][..]),
+        ("`replay --check`", &["seckill", "replay", "--check"]),
+    ] {
+        let (seconds, peak) = time(lab.command(args)?)?;
+        figures.push((name, format!("{} s, {} MB", figure(seconds), figure(peak))));
+    }
+
+    let reader = lab.seckill("query-api").await?;
+    let (started, mut rows) = (Instant::now(), 0);
+    let mut csv = lab
+        .request(Method::GET, &reader, "/v1/admin/orders?offer=phone-0&format=csv")
+        .send()
+        .await?;
+    while let Some(chunk) = csv.chunk().await? {
+        rows += chunk.iter().filter(|byte| **byte == b'\n').count();
+    }
+    ensure!(rows == orders + 1, "the export has {rows} lines");
+    let peak = peak_mb(pid(&reader)).context("the server has ended")?;
+    figures.push((
+        "Staff CSV of all orders",
+        format!("{} s, {} MB", figure(started.elapsed().as_secs_f64()), figure(peak)),
+    ));
+    let last = 2 * orders + 2;
+    for (name, cursor) in [
+        ("Staff page of 50, at the start", String::new()),
+        ("Staff page of 50, at the end", format!("phone-0.{last}.{}", last - 200)),
+    ] {
+        let page = Requests::get(&format!("/v1/admin/orders?offer=phone-0&cursor={cursor}"));
+        let outcome = Load { connections: 1, total: 200, ..Load::new(&reader, page) }.run().await?;
+        outcome.rate_of(200)?;
+        figures.push((name, format!("{} ms", figure(millis(&outcome.latency, 0.5)))));
+    }
+    Ok(figures)
+}
+
+pub async fn run(lab: &mut Lab) -> Result<()> {
+    let mut columns = Vec::new();
+    let mut rates = Vec::new();
+    for steps in [1, 10] {
+        lab.reset()?;
+        let server = lab.seckill(ALL_ROLES).await?;
+        let targets = lab.offer(&server, steps * STEP).await?;
+        rates.clear();
+        for step in 0..steps {
+            rates.push(sell(lab, &server, &targets, step).await?);
+        }
+        drop(server);
+        columns.push(examine(lab, &targets, steps * STEP).await?);
+    }
+    table("One offer, as it grows", &["", "100,000 orders", "1,000,000 orders"]);
+    let (early, late) =
+        (Rounds(rates[..3].to_vec()).median(), Rounds(rates[7..].to_vec()).median());
+    let late = format!(
+        "{}: {}, goal 90% {}",
+        figure(late),
+        percent(late / early),
+        verdict(late / early >= 0.9)
+    );
+    row(&["Finished orders a second", &figure(early), &late]);
+    for ((name, small), (_, large)) in columns[0].iter().zip(&columns[1]) {
+        row(&[name, small, large]);
+    }
+    eprintln!("each hundred thousand: {:?}", rates.into_iter().map(figure).collect::<Vec<_>>());
+    Ok(())
+}

@@ -1,0 +1,187 @@
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use seckill::local::Server;
+use serde_json::json;
+use tokio::{io::AsyncWriteExt, net::TcpStream, time::sleep};
+
+use crate::{
+    lab::{ALL_ROLES, Lab, until},
+    load::{Load, Outcome},
+    report::{figure, latencies, row, table},
+    requests::{Buyer, Requests, Target, buyers},
+    usage::{peak_mb, pid},
+};
+
+const SECONDS: f64 = 3.0;
+const PAYMENTS: usize = 300;
+const HOLDS: usize = 100_000;
+
+/// A server with one offer, of which the payers have bought, and `spare` units are left.
+struct Scene {
+    server: Server,
+    targets: Vec<Target>,
+    payers: Vec<Buyer>,
+}
+
+impl Scene {
+    async fn new(lab: &mut Lab, spare: usize) -> Result<Self> {
+        lab.reset()?;
+        let server = lab.seckill(ALL_ROLES).await?;
+        let targets = lab.offer(&server, PAYMENTS + spare).await?;
+        let payers = buyers(&targets, 0..PAYMENTS);
+        Load::new(&server, Requests::reservations(&payers)).run().await?.rate_of(202)?;
+        Ok(Self { server, targets, payers })
+    }
+
+    fn crowd(&self, count: usize) -> Vec<Buyer> {
+        buyers(&self.targets, PAYMENTS..PAYMENTS + count)
+    }
+
+    /// Pays steadily while `pressure` runs, and prints the row.
+    async fn pay_under(
+        self,
+        name: &str,
+        pressure: impl Future<Output = Result<String>>,
+    ) -> Result<()> {
+        let payments = Load {
+            connections: 32,
+            rate: Some(PAYMENTS as f64 / (SECONDS - 1.0)),
+            ..Load::new(&self.server, Requests::of(&self.payers, Buyer::payment))
+        };
+        let paying = async {
+            sleep(Duration::from_secs(1)).await;
+            payments.run().await
+        };
+        let (what_happened, paid) = tokio::try_join!(pressure, paying)?;
+        paid.rate_of(200).context("a payment was refused")?;
+        let peak = peak_mb(pid(&self.server)).context("the server has ended")?;
+        row(&[name, &what_happened, &latencies(&paid.latency), &format!("{} MB", figure(peak))]);
+        Ok(())
+    }
+}
+
+fn answers(outcome: &Outcome) -> String {
+    let each = outcome
+        .statuses
+        .iter()
+        .map(|(status, count)| format!("{} × {status}", figure(*count as f64)));
+    format!(
+        "{} in {} s",
+        each.collect::<Vec<_>>().join(", "),
+        figure(outcome.elapsed.as_secs_f64())
+    )
+}
+
+pub async fn run(lab: &mut Lab) -> Result<()> {
+    table(
+        "Payments under pressure",
+        &["Meanwhile", "What happened", "A payment's latency", "Server's peak memory"],
+    );
+    let scene = Scene::new(lab, 0).await?;
+    scene.pay_under("Nothing", async { Ok(String::new()) }).await?;
+
+    let scene = Scene::new(lab, 0).await?;
+    let losers =
+        Load::new(&scene.server, Requests::reservations(&scene.crowd(200_000))).lasting(SECONDS);
+    scene
+        .pay_under("Losers saturate the same offer", async { Ok(answers(&losers.run().await?)) })
+        .await?;
+
+    let scene = Scene::new(lab, 600_000).await?;
+    let flood = Load {
+        connections: 15_000,
+        rate: Some(1_000_000.0),
+        ..Load::new(&scene.server, Requests::reservations(&scene.crowd(600_000)))
+    };
+    let flood = Load { time_limit: Duration::from_secs_f64(SECONDS), ..flood };
+    scene
+        .pay_under("A million buyers a second are due, on 15,000 connections", async {
+            Ok(answers(&flood.run().await?))
+        })
+        .await?;
+
+    let scene = Scene::new(lab, 0).await?;
+    let guesses =
+        Load::new(&scene.server, Requests::polls(&scene.crowd(200_000), "")).lasting(SECONDS);
+    scene.pay_under("Polls for random ids", async { Ok(answers(&guesses.run().await?)) }).await?;
+
+    for polls in [10_000, 15_000] {
+        let scene = Scene::new(lab, polls).await?;
+        let crowd = scene.crowd(polls);
+        Load::new(
+            &scene.server,
+            Requests::of(&crowd, |buyer| buyer.reservation(r#","hold":true"#)),
+        )
+        .run()
+        .await?
+        .rate_of(202)?;
+        let waiting = Load {
+            connections: polls,
+            ..Load::new(&scene.server, Requests::polls(&crowd, "?while=reserved&wait=3"))
+        };
+        scene
+            .pay_under(&format!("{} long polls", figure(polls as f64)), async {
+                Ok(answers(&waiting.run().await?))
+            })
+            .await?;
+    }
+
+    let scene = Scene::new(lab, 0).await?;
+    let mut slow = Vec::new();
+    for _ in 0..15_000 {
+        let mut socket = TcpStream::connect(("127.0.0.1", scene.server.port)).await?;
+        socket.write_all(b"POST /v1/offers/phone-0/codes HTTP/1.1\r\nHost: sh").await?;
+        slow.push(socket);
+    }
+    scene.pay_under("15,000 clients stop in mid-request", async { Ok(String::new()) }).await?;
+    drop(slow);
+    expiry(lab).await
+}
+
+/// The holds fall due while no worker runs, so that all are due in the same instant.
+async fn expiry(lab: &mut Lab) -> Result<()> {
+    lab.reset()?;
+    let api = lab.seckill("command-api,projector,query-api").await?;
+    let targets = lab
+        .offers(&api, "phone", 1, json!({ "stock": HOLDS, "payment_window_seconds": 1 }))
+        .await?;
+    let crowd = buyers(&targets, 0..HOLDS + 10_000);
+    Load::new(&api, Requests::of(&crowd[..HOLDS], |buyer| buyer.reservation(r#","hold":true"#)))
+        .run()
+        .await?
+        .rate_of(202)?;
+    lab.request(reqwest::Method::PATCH, &api, "/v1/admin/offers/phone-0")
+        .json(&json!({ "payment_window_seconds": 900 }))
+        .send()
+        .await?;
+    sleep(Duration::from_millis(1100)).await;
+
+    let buying =
+        Load { rate: Some(4000.0), ..Load::new(&api, Requests::reservations(&crowd[HOLDS..])) };
+    let (started, _worker) = (Instant::now(), lab.seckill("worker").await?);
+    let expiring = async {
+        until("all have expired", async || {
+            sleep(Duration::from_millis(20)).await;
+            Ok(lab.get(&api, "/v1/admin/offers/phone-0").await?["available"].as_u64()
+                >= Some(HOLDS as u64 - 10_000))
+        })
+        .await?;
+        Ok(started.elapsed().as_secs_f64())
+    };
+    let (seconds, bought) = tokio::try_join!(expiring, buying.run())?;
+    ensure!(
+        lab.sql("SELECT count(*) FROM events WHERE type = 'order_expired'")? == HOLDS.to_string(),
+        "not every hold expired"
+    );
+    table(
+        "100,000 holds expire at once",
+        &[
+            "From the worker's start until nine tenths of the stock is back",
+            "Buyers meanwhile",
+            "Their latency",
+        ],
+    );
+    row(&[&format!("{} s", figure(seconds)), &answers(&bought), &latencies(&bought.latency)]);
+    Ok(())
+}
