@@ -121,6 +121,7 @@ interface Visit {
   query: URLSearchParams;
   signal: AbortSignal;
 }
+type AsyncView = (visit: Visit) => Promise<void>;
 type View = (visit: Visit) => void | Promise<void>;
 type Child = Node | string | number | false | null | undefined | Child[];
 type Query = Record<string, string | number | boolean | null | undefined>;

@@ -88,5 +88,6 @@ need_servers_and_rust() {
         has rustup || curl --proto '=https' -fsS https://sh.rustup.rs | sh -s -- -y --default-toolchain none --no-modify-path
         rustup toolchain install "1.$RUST_MINOR" --profile minimal --component clippy,rustfmt
         export RUSTUP_TOOLCHAIN="1.$RUST_MINOR"
+        echo "To run cargo yourself: . ~/.cargo/env; export RUSTUP_TOOLCHAIN=$RUSTUP_TOOLCHAIN" >&2
     fi
 }

@@ -54,7 +54,8 @@ impl Lab {
         self.stores.nats.start()?;
         self.stores.redis.start()?;
         self.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public; CHECKPOINT")?;
-        Ok(nix::unistd::sync())
+        nix::unistd::sync();
+        Ok(())
     }
 
     pub fn sql(&self, sql: &str) -> Result<String> {

@@ -70,6 +70,8 @@ pub struct Load {
     /// latency counts from when the first was due.
     pub follow_up: Option<(usize, Requests)>,
     pub time_limit: Duration,
+    /// A full server closes connections; otherwise that is a failure.
+    pub reconnects: bool,
 }
 
 pub struct Outcome {
@@ -109,7 +111,16 @@ impl Load {
     pub fn new(server: &Server, requests: Requests) -> Self {
         let (ports, total, time_limit) =
             (vec![server.port], requests.count(), Duration::from_secs(120));
-        Self { ports, requests, total, connections: 256, rate: None, follow_up: None, time_limit }
+        Self {
+            ports,
+            requests,
+            total,
+            connections: 256,
+            rate: None,
+            follow_up: None,
+            time_limit,
+            reconnects: false,
+        }
     }
 
     /// The requests over and over.
@@ -159,12 +170,18 @@ impl Progress {
             if due > now {
                 sleep_until(due).await;
             }
-            let (status, _) = connection.exchange(load.requests.nth(index)).await?;
+            let status = loop {
+                match connection.exchange(load.requests.nth(index)).await {
+                    Ok((status, _)) => break status,
+                    Err(_) if load.reconnects => connection = Connection::to(load.ports[0]).await?,
+                    Err(error) => return Err(error),
+                }
+            };
             now = Instant::now();
             let mut outcome = self.outcome.lock();
             *outcome.statuses.entry(status).or_default() += 1;
             outcome.latency.record((now - due).as_micros() as u64)?;
-            if load.follow_up.as_ref().is_some_and(|(every, _)| index % every == 0) {
+            if load.follow_up.as_ref().is_some_and(|(every, _)| index.is_multiple_of(*every)) {
                 follow_ups.spawn(Arc::clone(&self).follow_up(index, due));
             }
         }

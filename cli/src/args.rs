@@ -78,7 +78,7 @@ pub enum Command {
     Audit(AuditCommand),
     /// Rebuild the read models from the log, while buyers keep reading
     ///
-    /// Uses DATABASE_URL and REDIS_URL. Sends no webhook again.
+    /// Uses DATABASE_URL, REDIS_URL and SECKILL_NAMESPACE. Sends no webhook again.
     Replay(ReplayArgs),
 }
 
@@ -104,7 +104,7 @@ pub enum AuditCommand {
     /// Print every stream's version and hash, to keep where the operator cannot reach
     Checkpoint {
         /// Changes nothing: a checkpoint is always JSON
-        #[arg(long)]
+        #[arg(long, hide = true)]
         json: bool,
     },
     /// Print an offer's events as JSON Lines
@@ -113,7 +113,7 @@ pub enum AuditCommand {
         #[arg(long, value_name = "ID")]
         offer: OfferId,
         /// Changes nothing: an export is always JSON Lines
-        #[arg(long)]
+        #[arg(long, hide = true)]
         json: bool,
     },
 }

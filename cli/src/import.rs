@@ -35,7 +35,7 @@ pub struct ImportArgs {
     /// How to read 1.234 and 1,234: point or comma
     #[arg(long, value_name = "MARK")]
     decimal_mark: Option<DecimalMark>,
-    /// Check the file and show its offers, but create nothing. Needs no server
+    /// Check the file and show its offers, but create nothing. Without SECKILL_API_KEY, no server is asked
     #[arg(long)]
     dry_run: bool,
 }

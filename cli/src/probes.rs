@@ -6,13 +6,13 @@ use anyhow::{Context, Result};
 use axum::{Router, extract::State, routing::get};
 use futures_util::{FutureExt, future::BoxFuture};
 use metrics_exporter_prometheus::{Matcher, PrometheusBuilder};
-use seckill_domain::{Failure, StreamId};
+use seckill_domain::Failure;
 use seckill_event_store::Store;
 use seckill_feed::Feed;
 use seckill_read_models::ReadModels;
 use seckill_web::{Answer, ApiResult, Server};
 use serde_json::json;
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use crate::settings::Environment;
@@ -37,9 +37,7 @@ impl Health {
 /// Buying goes on without Redis and NATS, so only Postgres decides; and a process that only reads
 /// is still of use with Redis alone.
 async fn ready(State(health): State<Arc<Health>>) -> ApiResult {
-    // A merged look-up, so that no number of probes can use up the pool.
-    let postgres =
-        matches!(timeout(Duration::from_secs(1), health.store.head(StreamId(0))).await, Ok(Ok(_)));
+    let postgres = health.store.answers().await;
     let redis = health.models.as_ref().map(|models| models.uses_redis());
     if !(postgres || health.reads_only && redis == Some(true)) {
         return Err(Failure::Unavailable.into());

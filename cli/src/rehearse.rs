@@ -85,7 +85,7 @@ async fn open_offer(client: &Client, stock: u32) -> Result<OfferId> {
         "price": 100, "currency": "XTS", "stock": stock, "payment_window_seconds": 3600, "rehearsal": true,
         "starts_at": now.plus_seconds(-60), "ends_at": now.plus_seconds(3600),
     });
-    let (offer, _) = client.create_offer(&serde_json::from_value(offer)?).await?;
+    let offer = client.create_offer(&serde_json::from_value(offer)?).await?;
     Ok(client.approve(&offer.id).await?.id)
 }
 

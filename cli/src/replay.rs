@@ -10,7 +10,6 @@ use seckill_read_models::Views;
 use serde_json::json;
 
 use crate::{
-    audit,
     settings::Environment,
     terminal::{self, count},
 };
@@ -32,7 +31,7 @@ pub struct ReplayArgs {
 }
 
 pub async fn run(env: &Environment, args: ReplayArgs) -> Result<bool> {
-    let (store, views) = (audit::connect(env).await?, env.views()?);
+    let (store, views) = (env.reachable_store().await?, env.views()?);
     views.marks().await.context("REDIS_URL")?;
     let mut heads = store.heads(Scope::Retained).await?.streams;
     if let Some(offer) = &args.offer {

@@ -14,6 +14,7 @@ use seckill_web::{Gate, Server};
 use seckill_writer::Writer;
 use tokio::{
     net::TcpListener,
+    runtime::{Builder, Handle},
     signal::unix::{SignalKind, signal},
     task::JoinSet,
 };
@@ -45,7 +46,7 @@ pub fn listen(env: &Environment) -> Result<TcpListener> {
 
 pub fn on_stop_signal() -> Result<CancellationToken> {
     let shutdown = CancellationToken::new();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
         let (mut signals, shutdown) = (signal(kind)?, shutdown.clone());
         tokio::spawn(async move { signals.recv().await.map(|()| shutdown.cancel()) });
     }
@@ -82,7 +83,7 @@ impl Service {
     ) -> Result<Self> {
         let has = |wanted: &[Role]| wanted.iter().any(|role| roles.contains(role));
         let mut duties = Vec::from_iter(probes::metrics(env, shutdown.clone())?);
-        let (background, writes) = (env.store()?, env.store()?);
+        let background = env.store()?;
         let gate = match has(&[Role::CommandApi, Role::QueryApi]) {
             true => Some(Gate::start(env.gate()?).context("SECKILL_JWKS_URL")?),
             false => None,
@@ -93,11 +94,16 @@ impl Service {
             let feed = &*feed
                 .insert(Feed::start(background.clone(), &env.nats()?).await.context("NATS_URL")?);
             let outbox = feed.clone();
-            let writer = Writer::start(writes.clone(), has(&[Role::Worker]), move |commit| {
+            let runtime = writers_runtime()?;
+            let writes = {
+                let _in_runtime = runtime.enter();
+                env.store()?
+            };
+            let writer = Writer::start(runtime, writes, has(&[Role::Worker]), move |commit| {
                 outbox.committed(commit)
             });
             if has(&[Role::CommandApi, Role::Worker]) {
-                duties.push(writer.clone().look_ahead().boxed());
+                duties.push(writer.clone().look_ahead(background.clone()).boxed());
             }
             if has(&[Role::Worker, Role::Projector]) {
                 duties.push(feed.clone().follow().boxed());
@@ -119,7 +125,11 @@ impl Service {
                 );
             }
             if let Some(gate) = gate.clone().filter(|_| has(&[Role::CommandApi])) {
-                let api = commands.insert(Arc::new(CommandApi { gate, writer, store: writes }));
+                let api = commands.insert(Arc::new(CommandApi {
+                    gate,
+                    writer,
+                    store: background.clone(),
+                }));
                 router = router.merge(seckill_command_api::routes().with_state(Arc::clone(api)));
             }
         }
@@ -156,6 +166,17 @@ impl Service {
         tracing::info!("stopped");
         Ok(())
     }
+}
+
+/// One thread for every four cores. It lasts as long as the process.
+fn writers_runtime() -> Result<Handle> {
+    let threads = std::thread::available_parallelism()?.get().div_ceil(4);
+    let runtime = Builder::new_multi_thread()
+        .worker_threads(threads)
+        .thread_name("writer")
+        .enable_all()
+        .build()?;
+    Ok(Box::leak(Box::new(runtime)).handle().clone())
 }
 
 fn connection_limit(env: &Environment) -> Result<usize> {

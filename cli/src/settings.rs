@@ -117,6 +117,13 @@ impl Environment {
         Store::open(self.required("DATABASE_URL")?, connections).context("DATABASE_URL")
     }
 
+    /// For commands that only read: it never migrates, so a read-only role is enough.
+    pub async fn reachable_store(&self) -> Result<Store> {
+        let store = self.store()?;
+        store.check_connection().await.context("DATABASE_URL")?;
+        Ok(store)
+    }
+
     /// A new connection on each call.
     pub fn views(&self) -> Result<Views> {
         Views::open(self.required("REDIS_URL")?, self.namespace()?).context("REDIS_URL")
@@ -232,7 +239,7 @@ impl Environment {
 /// Other names with the prefix are let be: Kubernetes makes some from a service's name.
 fn refuse_misspelling(name: &str) -> Result<()> {
     let near = |known: &&str| {
-        name.starts_with("SECKILL_") && strsim::damerau_levenshtein(name, known) <= 2
+        known.starts_with("SECKILL_") && strsim::damerau_levenshtein(name, known) <= 2
     };
     match SETTINGS.iter().map(|(known, _)| *known).find(near) {
         Some(known) => bail!("{name} is not a setting; did you mean {known}?"),

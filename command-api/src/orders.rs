@@ -3,7 +3,7 @@
 use axum::extract::State;
 use seckill_domain::{Actor, Command, JsonObject, OrderId, Receipt, Refund};
 use seckill_event_store::Details;
-use seckill_web::{Answer, ApiResult, Body, Buyer, Caller, Cashier, Id, NoBody};
+use seckill_web::{Answer, ApiResult, Body, Buyer, Caller, Id, NoBody, Payments};
 use seckill_wire::{CreateOrder, Envelope, NewPayment, NewRefund, Order, OrderDetails, schema};
 use seckill_writer::DetailsChange;
 
@@ -33,9 +33,16 @@ pub(crate) async fn create_order(
     Buyer(buyer): Buyer,
     Body(request): Body<CreateOrder>,
 ) -> ApiResult {
-    let details = given_details(request.address, request.metadata);
-    let done =
-        api.writer.order(Actor::Buyer(buyer), Command::CreateOrder(request.id), details).await?;
+    let (actor, details) = (Actor::Buyer(buyer), given_details(request.address, request.metadata));
+    let mut done =
+        api.writer.order(actor.clone(), Command::CreateOrder(request.id), details.clone()).await?;
+    // If the worker or a payment moved the order on first, this is no repeat, and its details
+    // must be stored or refused rather than dropped.
+    let is_own_creation = done.changed || done.value.created && done.value.reservation.hold;
+    if !is_own_creation && details.is_some() {
+        done.value =
+            api.writer.order(actor, Command::ChangeDetails(request.id), details).await?.value;
+    }
     let answer = Answer::ok(&Order::from(done.value)).created_if(done.changed);
     Ok(answer.location(&format!("/v1/orders/{}", request.id)))
 }
@@ -83,7 +90,7 @@ pub(crate) async fn cancel_order(
     responses((status = OK, description = "The order", body = Envelope<Order>)))]
 pub(crate) async fn record_payment(
     State(api): Api,
-    Cashier(actor): Cashier,
+    Payments(actor): Payments,
     Id(id): Id<OrderId>,
     Body(payment): Body<NewPayment>,
 ) -> ApiResult {
@@ -99,7 +106,7 @@ pub(crate) async fn record_payment(
     responses((status = OK, description = "The order", body = Envelope<Order>)))]
 pub(crate) async fn record_refund(
     State(api): Api,
-    Cashier(actor): Cashier,
+    Payments(actor): Payments,
     Id(id): Id<OrderId>,
     Body(refund): Body<NewRefund>,
 ) -> ApiResult {

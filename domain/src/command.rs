@@ -39,7 +39,7 @@ pub struct Permit {
 }
 
 impl Permit {
-    pub const LIFETIME_SECONDS: i64 = 300;
+    const LIFETIME_SECONDS: i64 = 300;
 
     pub fn expires_at(&self) -> Timestamp {
         self.order.issued_at().plus_seconds(Self::LIFETIME_SECONDS)

@@ -10,8 +10,8 @@ use crate::BadValue;
 pub struct JsonObject(Box<RawValue>);
 
 impl JsonObject {
-    pub const MAX_BYTES: usize = 4096;
-    pub const MAX_DEPTH: usize = 16;
+    const MAX_BYTES: usize = 4096;
+    const MAX_DEPTH: usize = 16;
 
     pub fn as_str(&self) -> &str {
         self.0.get()

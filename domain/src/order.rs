@@ -73,6 +73,7 @@ pub struct Order {
     /// Whether CreateOrder has happened, whatever came after.
     pub created: bool,
     pub restocked: bool,
+    pub details_changes: u8,
     pub payments: Vec<Payment>,
 }
 
@@ -91,6 +92,7 @@ impl Order {
             version: event.version,
             created: false,
             restocked: false,
+            details_changes: 0,
             payments: Vec::new(),
         })
     }
@@ -113,7 +115,9 @@ impl Order {
                 self.created = true;
                 self.status = OrderStatus::AwaitingPayment;
             }
-            OrderChange::DetailsChanged => {}
+            OrderChange::DetailsChanged => {
+                self.details_changes = self.details_changes.saturating_add(1)
+            }
             OrderChange::Cancelled => self.status = OrderStatus::Cancelled,
             OrderChange::Expired => self.status = OrderStatus::Expired,
             OrderChange::Paid(receipt) => {

@@ -46,8 +46,8 @@ pub struct Line<'a> {
 }
 
 impl Terms {
-    pub const MAX_VARIANTS: usize = 200;
-    pub const MAX_PAYMENT_WINDOW_SECONDS: u32 = 30 * 24 * 3600;
+    const MAX_VARIANTS: usize = 200;
+    const MAX_PAYMENT_WINDOW_SECONDS: u32 = 30 * 24 * 3600;
 
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
         let whole = self.stock.map(|stock| (&self.sku, None, stock));

@@ -1,4 +1,4 @@
--- One row for each offer: the head of its stream. All but `stream` can be folded from `events`.
+-- One row for each offer: the head of its stream. All but `watch_from` follows from `events`.
 CREATE TABLE streams (
     stream     integer PRIMARY KEY,
     offer_id   text COLLATE "C" NOT NULL UNIQUE,
@@ -58,7 +58,8 @@ CREATE TRIGGER append_only BEFORE DELETE OR TRUNCATE ON streams
 
 -- Takes streams' write locks for the rest of the transaction, then reads their heads and the clock.
 -- Without `patient`, a stream that is locked elsewhere is left out. Every setting is local to the
--- transaction, so a connection pooler cannot leak or lose one.
+-- transaction, so a connection pooler cannot leak or lose one. 1936026475 is "seck" in ASCII, and
+-- keeps these advisory locks apart from any other program's.
 CREATE FUNCTION lock_streams(wanted integer[], patient boolean)
 RETURNS TABLE (stream integer, version bigint, hash bytea, now_micros bigint)
 LANGUAGE plpgsql AS $$

@@ -22,27 +22,24 @@ pub(crate) async fn keep_up(projector: &Projector) {
     }
 }
 
-/// Writes every listed offer anew, in one step. Returns how many there are.
-pub async fn rebuild_goods(store: &Store, views: &Views) -> Result<usize> {
-    loop {
-        if let Some(listed) = reconcile(store, views, true).await? {
-            return Ok(listed);
-        }
-    }
+/// Writes every listed offer anew, in one step.
+pub async fn rebuild_goods(store: &Store, views: &Views) -> Result<()> {
+    while !reconcile(store, views, true).await? {}
+    Ok(())
 }
 
-/// `None` if another projector wrote first. Redis is read before Postgres, so what is written is
+/// False if another projector wrote first. Redis is read before Postgres, so what is written is
 /// never older than what it replaces.
-async fn reconcile(store: &Store, views: &Views, rewrite: bool) -> Result<Option<usize>> {
+async fn reconcile(store: &Store, views: &Views, rewrite: bool) -> Result<bool> {
     let old = views.marks().await?;
     let heads = store.heads(Scope::Listed).await?.streams;
     let mut new: Marks = heads.iter().map(|head| (head.stream, head.head)).collect();
     if !rewrite && old.as_ref() == Some(&new) {
-        return Ok(Some(heads.len()));
+        return Ok(true);
     }
     let stale = new.changed_since(old.as_ref().filter(|_| !rewrite).unwrap_or(&Marks::default()));
     let changed = store.offers_of(&stale).await?;
     stale.into_iter().for_each(|stream| new.remove(stream));
     changed.iter().for_each(|offer| new.insert(offer.summary.stream, offer.head));
-    Ok(views.write_goods(old.as_ref(), &new, &changed).await?.then_some(heads.len()))
+    views.write_goods(old.as_ref(), &new, &changed).await
 }

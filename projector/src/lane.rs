@@ -37,7 +37,8 @@ impl Lane {
             if let Err(error) = self.step().await {
                 // The supervisor starts a new lane for as long as the view is behind.
                 if matches!(error, Error::Store(seckill_event_store::Error::Damaged { .. })) {
-                    tracing::error!(%error, "cannot project an offer");
+                    tracing::error!(%error, "cannot project an offer, so its view is dropped");
+                    let _ = self.folder.view.delete().await;
                     sleep(IDLE).await;
                 }
                 return sleep(Duration::from_millis(500)).await;

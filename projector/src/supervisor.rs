@@ -56,12 +56,20 @@ pub(crate) async fn run(projector: &Arc<Projector>) {
     let mut inspector =
         Inspector { lanes: &lanes, cursors: HashMap::default(), next_sweep: Instant::now() };
     let (latest_beat, beats) = watch::channel(0);
-    tokio::join!(dispatch, beat(projector, latest_beat), inspector.run(scans, beats));
+    tokio::join!(
+        dispatch,
+        beat(projector, scans.clone(), latest_beat),
+        inspector.run(scans, beats)
+    );
 }
 
 /// Apart from the inspection, so that Redis stays in use while Postgres is down. `losses` counts
 /// the times that Redis was seen to have lost data.
-async fn beat(projector: &Projector, losses: watch::Sender<u64>) {
+async fn beat(
+    projector: &Projector,
+    scans: watch::Receiver<Option<Arc<Heads>>>,
+    losses: watch::Sender<u64>,
+) {
     let mut last = Some(0);
     loop {
         let beats = projector.views.heartbeat().await;
@@ -73,6 +81,9 @@ async fn beat(projector: &Projector, losses: watch::Sender<u64>) {
             losses.send_modify(|losses| *losses += 1);
         }
         last = beats;
+        if beats.is_some() && scans.borrow().is_some() {
+            let _ = projector.views.note_sight_of_log().await;
+        }
         sleep(TICK).await;
     }
 }

@@ -1,8 +1,8 @@
 //! The log, and what can be folded from it. Nothing here trusts a view or a head's summary.
 
 use axum::extract::State;
-use seckill_domain::{Failure, OfferId, OrderId, Refusal, Timestamp};
-use seckill_event_store::{Record, Replica, Snapshot, Until};
+use seckill_domain::{Failure, OfferId, OrderId, Refusal, StreamId, Timestamp};
+use seckill_event_store::{Head, Record, Replica, Until};
 use seckill_web::{Answer, ApiError, ApiResult, Auditor, Id, Params};
 use seckill_wire::{
     AuditEvent, Envelope, ErrorCode, Limit, Offer, Page, Problem, Report, Verification, schema,
@@ -12,6 +12,18 @@ use serde_json::value::RawValue;
 use utoipa::IntoParams;
 
 use crate::{Api, QueryApi};
+
+struct Found {
+    stream: StreamId,
+    head: Head,
+    now: Timestamp,
+}
+
+async fn find(api: &QueryApi, id: &OfferId) -> ApiResult<Found> {
+    let stream = api.store().stream_of(id).await?.ok_or(Refusal::NoSuchOffer)?;
+    let reading = api.store().head(stream).await?.ok_or(Refusal::NoSuchOffer)?;
+    Ok(Found { stream, head: reading.head, now: reading.now })
+}
 
 fn wire_events(records: Vec<Record>) -> ApiResult<Vec<AuditEvent>> {
     let event = |record: Record| {
@@ -53,10 +65,10 @@ pub(crate) async fn list_events(
     Id(id): Id<OfferId>,
     Params(query): Params<EventQuery>,
 ) -> ApiResult {
-    let offer = api.offer(&id).await?;
+    let offer = find(&api, &id).await?;
     let seen = query.cursor.unwrap_or(0).min(offer.head.version);
     let last = seen + query.limit.unwrap_or_default().get() as u64;
-    let items = wire_events(api.store().records(offer.summary.stream, seen + 1, last).await?)?;
+    let items = wire_events(api.store().records(offer.stream, seen + 1, last).await?)?;
     Ok(Answer::ok(&Page { items, next: (last < offer.head.version).then(|| last.to_string()) }))
 }
 
@@ -78,9 +90,9 @@ fn instant(text: &str) -> Result<Timestamp, Refusal> {
         .map_err(|error| Refusal::invalid("at", error))
 }
 
-async fn replay(api: &QueryApi, offer: &Snapshot, until: Until) -> ApiResult<Replica> {
+async fn replay(api: &QueryApi, offer: &Found, until: Until) -> ApiResult<Replica> {
     let _turn = api.heavy_read().await?;
-    Ok(api.store().replay(offer.summary.stream, until).await?)
+    Ok(api.store().replay(offer.stream, until).await?)
 }
 
 /// Get an offer as it stood at a version or an instant
@@ -93,7 +105,7 @@ pub(crate) async fn get_past_state(
     Id(id): Id<OfferId>,
     Params(query): Params<StateQuery>,
 ) -> ApiResult {
-    let offer = api.offer(&id).await?;
+    let offer = find(&api, &id).await?;
     let last = offer.head.version;
     let until = match (query.version, query.at) {
         (Some(_), Some(_)) => Err(Refusal::invalid("at", "give it or version, not both")),
@@ -116,7 +128,7 @@ pub(crate) async fn get_past_state(
     params(("id" = schema::OfferId, Path)),
     responses((status = OK, description = "The verdict", body = Envelope<Verification>)))]
 pub(crate) async fn verify_offer(State(api): Api, _: Auditor, Id(id): Id<OfferId>) -> ApiResult {
-    let stream = api.store().stream_of(&id).await?.ok_or(Refusal::NoSuchOffer)?;
+    let stream = find(&api, &id).await?.stream;
     let _turn = api.heavy_read().await?;
     let verdict = api.store().verify(stream, None, |_| {}).await?;
     let problems = verdict
@@ -137,7 +149,7 @@ pub(crate) async fn verify_offer(State(api): Api, _: Auditor, Id(id): Id<OfferId
     params(("id" = schema::OfferId, Path)),
     responses((status = OK, description = "The report", body = Envelope<Report>)))]
 pub(crate) async fn get_report(State(api): Api, _: Auditor, Id(id): Id<OfferId>) -> ApiResult {
-    let offer = api.offer(&id).await?;
+    let offer = find(&api, &id).await?;
     let replica = replay(&api, &offer, Until::Version(offer.head.version)).await?;
     Ok(Answer::ok(&Report::from(replica.offer().ok_or(Refusal::NoSuchOffer)?)))
 }

@@ -16,7 +16,7 @@ use seckill_wire::{Envelope, Limit, Offer, Page, Sale, ServerTime, schema};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use crate::{Api, QueryApi, parsed};
+use crate::{Api, QueryApi, parsed, take_turn};
 
 const LOOK_AHEAD_SECONDS: i64 = 3 * 24 * 3600;
 
@@ -111,7 +111,7 @@ pub(crate) async fn list_offers(State(api): Api, uri: Uri) -> ApiResult {
     }
     let (query, now) = (Params::<OfferQuery>::parse(query_string)?, now());
     let page = if query.status == Some(OfferStatus::Ended) {
-        let _turn = api.heavy_read().await?;
+        let _turn = take_turn(&api.public_scans).await?;
         query.page_from_postgres(&api, Summary::is_public).await?
     } else {
         let listed = goods.after(query.cursor.as_ref()).iter().map(|offer| (&**offer, now));

@@ -6,6 +6,7 @@
 mod audit;
 mod checkout;
 mod csv_export;
+mod deliveries;
 mod goods;
 mod orders;
 mod staff;
@@ -30,6 +31,8 @@ pub struct QueryApi {
     rendered: goods::Rendered,
     long_polls: Semaphore,
     heavy_reads: Arc<Semaphore>,
+    /// Anyone may list ended offers, which reads Postgres; that must not starve anything else.
+    public_scans: Arc<Semaphore>,
 }
 
 impl QueryApi {
@@ -44,6 +47,7 @@ impl QueryApi {
             rendered: goods::Rendered::default(),
             long_polls,
             heavy_reads,
+            public_scans: Arc::new(Semaphore::new(1)),
         }
     }
 
@@ -58,12 +62,13 @@ impl QueryApi {
 
     /// A turn to read a whole stream. Such reads take time, connections and memory.
     async fn heavy_read(&self) -> ApiResult<OwnedSemaphorePermit> {
-        let turn = tokio::time::timeout(
-            Duration::from_secs(5),
-            Arc::clone(&self.heavy_reads).acquire_owned(),
-        );
-        Ok(turn.await.ok().and_then(Result::ok).ok_or(Failure::Overloaded)?)
+        take_turn(&self.heavy_reads).await
     }
+}
+
+async fn take_turn(turns: &Arc<Semaphore>) -> ApiResult<OwnedSemaphorePermit> {
+    let turn = tokio::time::timeout(Duration::from_secs(5), Arc::clone(turns).acquire_owned());
+    Ok(turn.await.ok().and_then(Result::ok).ok_or(Failure::Overloaded)?)
 }
 
 impl HasGate for QueryApi {
@@ -99,7 +104,7 @@ pub fn routes() -> OpenApiRouter<Arc<QueryApi>> {
         .routes(routes!(staff::get_any_offer))
         .routes(routes!(staff::search_orders))
         .routes(routes!(staff::get_any_order))
-        .routes(routes!(staff::list_deliveries))
+        .routes(routes!(deliveries::list_deliveries))
         .routes(routes!(audit::list_events))
         .routes(routes!(audit::get_past_state))
         .routes(routes!(audit::verify_offer))

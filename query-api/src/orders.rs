@@ -70,19 +70,24 @@ async fn long_poll(
     status: OrderStatus,
     wait: Duration,
 ) -> ApiResult<domain::Order> {
-    let _slot = api.long_polls.try_acquire().map_err(|_| Failure::Overloaded)?;
     let deadline = Instant::now() + wait;
-    let mut waiter = api.models.waiter(id);
-    loop {
-        let order = own_order(api, buyer, id).await?;
-        if order.status != status || Instant::now() >= deadline || api.shutdown.is_cancelled() {
-            return Ok(order);
-        }
+    let mut waiter = api.models.waiter(id).ok_or(Failure::Overloaded)?;
+    let mut order = own_order(api, buyer, id).await?;
+    // The caller may know of a status that the view has yet to reach, which is no change.
+    if order.status != status && status != OrderStatus::Queued {
+        order = api.store().order(id).await.ok().flatten().unwrap_or(order);
+    }
+    let slot = api.long_polls.try_acquire();
+    while order.status == status && Instant::now() < deadline && !api.shutdown.is_cancelled() {
+        slot.as_ref().map_err(|_| Failure::Overloaded)?;
         // A wake-up can be lost with Redis, and none comes without it.
         let look_again = Duration::from_millis(if api.models.uses_redis() { 2000 } else { 250 });
         let woken = timeout_at(deadline.min(Instant::now() + look_again), waiter.changed());
         api.shutdown.run_until_cancelled(woken).await;
+        order =
+            std::cmp::max_by_key(order, own_order(api, buyer, id).await?, |order| order.version);
     }
+    Ok(order)
 }
 
 pub(crate) fn wire_details(details: Option<Details>) -> OrderDetails {

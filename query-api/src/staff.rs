@@ -1,16 +1,13 @@
-//! What staff may look up: every offer, every order, and the webhook log.
+//! What staff may look up: every offer and every order.
 
 use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
 use seckill_domain::{self as domain, BuyerId, OfferId, OrderId, OrderStatus, Refusal};
-use seckill_event_store::{self as store, DeliveryFilter, OrderFilter, SearchCursor, Store};
-use seckill_web::{Admin, Answer, ApiResult, Id, Params, Staff};
-use seckill_wire::{
-    Attempt, Delivery, DeliveryStatus, Envelope, KeyHolder, Limit, Offer, Order, Page, Role,
-    schema, webhook_type,
-};
+use seckill_event_store::{self as store, OrderFilter, SearchCursor, Store};
+use seckill_web::{Answer, ApiResult, Id, Params, Staff};
+use seckill_wire::{Envelope, KeyHolder, Limit, Offer, Order, Page, Role, schema};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
@@ -127,67 +124,4 @@ pub(crate) async fn search_orders(
 pub(crate) async fn get_any_order(State(api): Api, staff: Staff, Id(id): Id<OrderId>) -> ApiResult {
     let order = api.store().order(id).await?.ok_or(Refusal::NoSuchOrder)?;
     Ok(Answer::ok(&as_seen_by(&staff, api.store(), vec![order]).await?.pop()))
-}
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub(crate) struct DeliveryQuery {
-    #[param(value_type = Option<schema::OfferId>)]
-    offer: Option<OfferId>,
-    #[param(inline)]
-    status: Option<DeliveryStatus>,
-    #[param(inline)]
-    limit: Option<Limit>,
-    #[param(value_type = Option<String>)]
-    cursor: Option<i64>,
-}
-
-/// List webhook deliveries, newest first
-#[utoipa::path(get, path = "/v1/admin/webhooks/deliveries", tag = "Webhooks (admin)", security(("staff" = [])),
-    params(DeliveryQuery),
-    responses((status = OK, description = "A page of deliveries", body = Envelope<Page<Delivery>>)))]
-pub(crate) async fn list_deliveries(
-    State(api): Api,
-    _: Admin,
-    Params(query): Params<DeliveryQuery>,
-) -> ApiResult {
-    let stream = match &query.offer {
-        None => None,
-        Some(id) => match api.store().offer(id).await? {
-            Some(offer) => Some(offer.summary.stream),
-            None => return Ok(Answer::ok(&Page::<Delivery>::whole(Vec::new()))),
-        },
-    };
-    let status = query.status.map(|status| match status {
-        DeliveryStatus::Pending => store::DeliveryStatus::Pending,
-        DeliveryStatus::Delivered => store::DeliveryStatus::Delivered,
-        DeliveryStatus::Failed => store::DeliveryStatus::Failed,
-    });
-    let limit = query.limit.unwrap_or_default();
-    let found = api
-        .store()
-        .deliveries(DeliveryFilter { stream, status, before: query.cursor }, limit.get() + 1)
-        .await?;
-    Ok(Answer::ok(&Page::of(found, limit, |delivery| delivery.id.to_string(), wire_delivery)))
-}
-
-fn wire_delivery(delivery: store::Delivery) -> Delivery {
-    let attempt = |store::Attempt { at, status, error }| Attempt { at, status, error };
-    Delivery {
-        id: delivery.id,
-        webhook_id: delivery.webhook_id(),
-        webhook_type: webhook_type(delivery.event_type).to_owned(),
-        status: match delivery.status() {
-            store::DeliveryStatus::Pending => DeliveryStatus::Pending,
-            store::DeliveryStatus::Delivered => DeliveryStatus::Delivered,
-            store::DeliveryStatus::Failed => DeliveryStatus::Failed,
-        },
-        offer_id: delivery.offer,
-        order_id: delivery.order,
-        version: delivery.version,
-        timestamp: delivery.at,
-        next_attempt_at: delivery.next_attempt_at,
-        attempts: delivery.attempts.into_iter().map(attempt).collect(),
-    }
 }

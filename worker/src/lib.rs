@@ -1,9 +1,10 @@
-//! The work that no request starts: the relay, due work and webhooks.
+//! The work that no request starts: the relay, due work, webhooks, and resting quiet streams.
 //!
-//! All progress is kept in Postgres, so any number of workers may run, and any may die. The three
+//! All progress is kept in Postgres, so any number of workers may run, and any may die. The
 //! jobs share no queue: a dead webhook receiver or a dead NATS cannot delay an order.
 
 mod due;
+mod resting;
 mod signing;
 mod webhooks;
 
@@ -15,7 +16,7 @@ pub use webhooks::Webhooks;
 
 /// Runs until it is dropped.
 pub async fn run(store: Store, writer: Writer, feed: Feed, webhooks: Option<Webhooks>) {
-    let resting = due::rest_quiet_streams(&store, webhooks.is_some());
+    let resting = resting::rest_quiet_streams(&store, webhooks.is_some());
     let sending = async {
         if let Some(webhooks) = webhooks {
             webhooks.run(&store, &feed).await;

@@ -68,8 +68,13 @@ impl Webhooks {
         loop {
             // Waiting for a quarter of the slots makes claims worth their round trips.
             drop(slots.acquire_many(IN_FLIGHT as u32 / 4).await);
-            let claims =
-                store.claim_deliveries(slots.available_permits(), LEASE).await.unwrap_or_default();
+            let claims = store
+                .claim_deliveries(slots.available_permits(), LEASE)
+                .await
+                .unwrap_or_else(|error| {
+                    tracing::warn!(%error, "cannot claim webhooks");
+                    Vec::new()
+                });
             if claims.is_empty() {
                 let _ = timeout(Duration::from_millis(500), queued.notified()).await;
             }

@@ -116,6 +116,7 @@ impl Shop {
             version: 100_000,
             created: false,
             restocked: false,
+            details_changes: 0,
             payments,
         };
         Answer::ok(&Order::from(order))

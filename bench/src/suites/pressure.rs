@@ -46,6 +46,7 @@ impl Scene {
     ) -> Result<()> {
         let payments = Load {
             connections: 32,
+            reconnects: true,
             rate: Some(PAYMENTS as f64 / (SECONDS - 1.0)),
             ..Load::new(&self.server, Requests::of(&self.payers, Buyer::payment))
         };
@@ -90,13 +91,14 @@ pub async fn run(lab: &mut Lab) -> Result<()> {
 
     let scene = Scene::new(lab, 600_000).await?;
     let flood = Load {
-        connections: 15_000,
+        connections: 18_000,
+        reconnects: true,
         rate: Some(1_000_000.0),
         ..Load::new(&scene.server, Requests::reservations(&scene.crowd(600_000)))
     };
     let flood = Load { time_limit: Duration::from_secs_f64(SECONDS), ..flood };
     scene
-        .pay_under("A million buyers a second are due, on 15,000 connections", async {
+        .pay_under("A million buyers a second are due, on 18,000 connections", async {
             Ok(answers(&flood.run().await?))
         })
         .await?;

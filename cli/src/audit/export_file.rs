@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use futures_util::TryStreamExt;
 use seckill_domain::{OfferId, StreamId};
-use seckill_event_store::{Line, LineWriter, Store, Verdict, Verifier};
+use seckill_event_store::{ExportLine, LineWriter, Store, Verdict, Verifier};
 
 use super::checkpoint::{Checkpoint, Entry};
 use crate::terminal;
@@ -79,7 +79,7 @@ pub fn verify(
         .strip_bom(true)
         .build(bar.wrap_read(file));
     let (mut reader, mut parse, mut bytes) =
-        (BufReader::with_capacity(1 << 20, text), Line::parser(), Vec::new());
+        (BufReader::with_capacity(1 << 20, text), ExportLine::parser(), Vec::new());
     let (mut verdicts, mut section) = (Vec::new(), None::<Section>);
     for number in 1u64.. {
         bytes.clear();
@@ -116,7 +116,7 @@ pub fn verify(
         let section = section.get_or_insert_with(|| {
             let kept =
                 checkpoint.and_then(|checkpoint| checkpoint.entry(&line.offer)).map(Entry::head);
-            let Line { stream, last_version, .. } = line;
+            let ExportLine { stream, last_version, .. } = line;
             Section {
                 offer: line.offer.clone(),
                 stream,

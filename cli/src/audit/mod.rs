@@ -4,8 +4,7 @@ mod checkpoint;
 mod export_file;
 mod verify;
 
-use anyhow::{Context, Result};
-use seckill_event_store::Store;
+use anyhow::Result;
 
 use self::checkpoint::Checkpoint;
 use crate::{args::AuditCommand, settings::Environment, terminal};
@@ -17,25 +16,22 @@ pub async fn run(env: &Environment, command: AuditCommand) -> Result<bool> {
             let verdicts = match &file {
                 Some(path) => export_file::verify(path, offer.as_ref(), checkpoint.as_ref())?,
                 None => {
-                    verify::database(&connect(env).await?, offer.as_ref(), checkpoint.as_ref())
-                        .await?
+                    verify::database(
+                        &env.reachable_store().await?,
+                        offer.as_ref(),
+                        checkpoint.as_ref(),
+                    )
+                    .await?
                 }
             };
-            return verify::report(&verdicts, checkpoint.as_ref(), json);
+            return verify::report(&verdicts, checkpoint.as_ref(), offer.is_some(), json);
         }
         AuditCommand::Checkpoint { .. } => {
-            terminal::print_json(&Checkpoint::take(&connect(env).await?).await?)?
+            terminal::print_json(&Checkpoint::take(&env.reachable_store().await?).await?)?
         }
         AuditCommand::Export { offer, .. } => {
-            export_file::write(&connect(env).await?, &offer).await?
+            export_file::write(&env.reachable_store().await?, &offer).await?
         }
     }
     Ok(true)
-}
-
-/// Reads only, so it works with a read-only role and never migrates.
-pub async fn connect(env: &Environment) -> Result<Store> {
-    let store = env.store()?;
-    store.check_connection().await.context("DATABASE_URL")?;
-    Ok(store)
 }

@@ -45,10 +45,15 @@ pub async fn database(
 }
 
 /// Returns whether everything is sound.
-pub fn report(verdicts: &[Verdict], checkpoint: Option<&Checkpoint>, json: bool) -> Result<bool> {
+pub fn report(
+    verdicts: &[Verdict],
+    checkpoint: Option<&Checkpoint>,
+    is_one_offer: bool,
+    json: bool,
+) -> Result<bool> {
     let unsound = verdicts.iter().filter(|verdict| !verdict.problems.is_empty()).count();
     let events: u64 = verdicts.iter().map(|verdict| verdict.head.version).sum();
-    let caveat = caveat(verdicts, checkpoint);
+    let caveat = caveat(verdicts, checkpoint, is_one_offer);
     if json {
         let stream = |Verdict { offer, stream, head, problems }: &Verdict| {
             json!({ "offer_id": offer, "stream": stream, "ok": problems.is_empty(),
@@ -80,7 +85,11 @@ pub fn report(verdicts: &[Verdict], checkpoint: Option<&Checkpoint>, json: bool)
     Ok(unsound == 0)
 }
 
-fn caveat(verdicts: &[Verdict], checkpoint: Option<&Checkpoint>) -> Option<String> {
+fn caveat(
+    verdicts: &[Verdict],
+    checkpoint: Option<&Checkpoint>,
+    is_one_offer: bool,
+) -> Option<String> {
     let Some(checkpoint) = checkpoint else {
         let unseen = "a legal history with a recomputed chain, a cut tail, or a vanished stream";
         return Some(format!("{unseen}. Only an earlier checkpoint (--checkpoint) can show those"));
@@ -90,9 +99,13 @@ fn caveat(verdicts: &[Verdict], checkpoint: Option<&Checkpoint>) -> Option<Strin
         .iter()
         .map(|verdict| verdict.head.version.saturating_sub(kept(verdict).unwrap_or(0)))
         .sum();
-    let (newer, taken_at) = (Some(newer).filter(|newer| *newer > 0)?, checkpoint.taken_at);
-    Some(format!(
-        "a legal rewriting of the {} that the checkpoint of {taken_at} does not cover",
-        count(newer, "event")
-    ))
+    let checked = verdicts.iter().filter(|verdict| kept(verdict).is_some()).count();
+    let absent = if is_one_offer { 0 } else { checkpoint.streams.len().saturating_sub(checked) };
+    let (events, offers, taken_at) =
+        (count(newer, "event"), count(absent, "offer"), checkpoint.taken_at);
+    let doubts = [
+        (newer > 0).then(|| format!("a legal rewriting of the {events} that the checkpoint of {taken_at} does not cover")),
+        (absent > 0).then(|| format!("any change to, or loss of, the {offers} that the checkpoint has and the file does not")),
+    ];
+    doubts.into_iter().flatten().reduce(|one, other| format!("{one}; {other}"))
 }

@@ -75,12 +75,12 @@ pub async fn run(mut env: Environment, dir: &Path) -> Result<()> {
         env.set(name, &value);
         exports += &format!("export {name}='{value}'\n");
     }
-    write_private(&dir.join("env"), &exports)?;
 
     let mut service = Service::new(&env, Role::value_variants(), true, shutdown).await?;
     serve::migrate(&service.store).await?;
     let commands = service.commands.clone().context("dev runs every role")?;
     let offer = demo::seed(&commands).await?;
+    write_private(&dir.join("env"), &format!("{exports}DEMO_OFFER={offer}\n"))?;
     service.server.router = service.server.router.merge(guests::router(commands, env.tokens()?));
     print!("{}", welcome(&url, &dir, &secrets, &offer, &env.tokens()?)?);
     service.run(listener).await

@@ -57,7 +57,7 @@ impl Process {
         }
     }
 
-    pub fn exit_status(&mut self) -> Option<ExitStatus> {
+    fn exit_status(&mut self) -> Option<ExitStatus> {
         let status = self.child.try_wait().ok().flatten()?;
         // The id is free for another process now, so the guard must never use it.
         let _ = (self.guard.kill(), self.guard.wait());

@@ -66,7 +66,10 @@ impl Programs {
                     .zip([postgres, redis, nats])
                     .filter(|(_, found)| found.is_none());
                 let missing = missing.map(|(package, _)| package).collect::<Vec<_>>().join(" ");
-                bail!("a server is not installed. Install it with:\n\n    {install} {missing}")
+                bail!(
+                    "a server is not installed. Install it with:\n\n    {install} {missing}\n\n\
+                     seckill starts private servers; any system-wide one that this starts can be disabled."
+                )
             }
         }
     }

@@ -127,12 +127,14 @@ async fn whatever_the_owner_alters_is_caught_at_the_first_bad_event() {
     }
     // The last of those is still in place: nothing may sell from a log that it cannot read.
     shop.serve("command-api")
-        .buyer("cy")
-        .act("/v1/offers/phone/codes")
+        .admin()
+        .act("/v1/admin/offers/phone/resume")
         .await
         .refused(500, "internal");
     tamper("DELETE FROM streams");
     shop.run(&["audit", "verify"]).await.says(1, "no head");
+    tamper("UPDATE streams SET offer_id = 'a b'");
+    shop.run(&["audit", "verify"]).await.says(1, "no offer id");
 
     let cut_tail = r#"DELETE FROM events WHERE version = 6; UPDATE streams SET version = 5, summary = summary::jsonb || jsonb_build_object(
         'version', 5, 'paused', false, 'updated_at', (SELECT at FROM events WHERE version = 5))"#;
@@ -204,6 +206,10 @@ async fn an_export_verifies_with_no_server_and_damage_is_named() {
     ] {
         verify(contents.as_bytes(), no_streams).await.says(code, cause);
     }
+    let another = STORED_CHECKPOINT.replace("shoe", "boot");
+    verify(STORED_EXPORT.as_bytes(), &another)
+        .await
+        .says(0, "1 offer that the checkpoint has and the file does not");
     verify(STORED_EXPORT.as_bytes(), &STORED_CHECKPOINT[..100]).await.says(2, "not a checkpoint");
 }
 
@@ -246,8 +252,8 @@ fn the_documented_bytes_give_the_stored_hashes() {
 
 #[test]
 fn every_event_type_is_still_written_as_it_was_stored() {
-    use seckill_event_store::{Decoder, Encoder, Head, Line, Run};
-    let mut parse = Line::parser();
+    use seckill_event_store::{Decoder, Encoder, ExportLine, Head, Run};
+    let mut parse = ExportLine::parser();
     let lines: Vec<_> = STORED_EXPORT.lines().map(|line| parse(line.as_bytes()).unwrap()).collect();
     let mut run = Run { stream: lines[0].stream, previous: Head::default(), records: Vec::new() };
     for line in &lines {

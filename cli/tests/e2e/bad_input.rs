@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::harness::*;
 
 #[tokio::test]
-async fn scenario_14_a_price_a_bad_quantity_or_someone_elses_code_is_refused() {
+async fn a_price_a_bad_quantity_or_someone_elses_code_is_refused() {
     let (_shop, app) = Shop::open();
     app.put_on_sale(offer("phone", 5)).await;
     app.put_on_sale(offer("other", 5)).await;

@@ -59,12 +59,11 @@ async fn a_buyer_gets_a_code_checks_out_reserves_and_polls() {
 }
 
 #[tokio::test]
-async fn scenario_1_exactly_100_of_1000_buyers_win_over_two_instances() {
+async fn exactly_100_of_1000_buyers_win_over_two_instances() {
     let (shop, a) = Shop::open();
     let b = shop.serve(ALL_ROLES);
     a.put_on_sale(offer("phone", 100)).await;
     let buyers: Vec<_> = (0..1000).map(|n| [&a, &b][n % 2].buyer(&format!("buyer-{n}"))).collect();
-    rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let codes = join_all(buyers.iter().map(|buyer| buyer.code("phone"))).await;
     let replies = join_all(
         buyers
@@ -89,7 +88,7 @@ async fn scenario_1_exactly_100_of_1000_buyers_win_over_two_instances() {
 }
 
 #[tokio::test]
-async fn scenario_2_one_buyer_submitting_200_times_gets_one_order() {
+async fn one_buyer_submitting_200_times_gets_one_order() {
     let mut shop = Shop::new();
     let app = shop.set("SECKILL_RATE_LIMIT", "0").serve(ALL_ROLES);
     let ann = app.buyer("ann");
@@ -108,7 +107,7 @@ async fn scenario_2_one_buyer_submitting_200_times_gets_one_order() {
 }
 
 #[tokio::test]
-async fn scenario_6_a_restock_on_one_instance_sells_at_once_on_another() {
+async fn a_restock_on_one_instance_sells_at_once_on_another() {
     let (shop, a) = Shop::open();
     let b = shop.serve("command-api");
     a.put_on_sale(offer("phone", 0)).await;
@@ -122,7 +121,7 @@ async fn scenario_6_a_restock_on_one_instance_sells_at_once_on_another() {
 }
 
 #[tokio::test]
-async fn scenario_10_a_retry_after_sell_out_and_close_finds_the_same_order() {
+async fn a_retry_after_sell_out_and_close_finds_the_same_order() {
     let (shop, a) = Shop::open();
     a.put_on_sale(offer("phone", 1)).await;
     let fields = json!({ "order_code": a.buyer("ann").code("phone").await });
@@ -133,7 +132,7 @@ async fn scenario_10_a_retry_after_sell_out_and_close_finds_the_same_order() {
 }
 
 #[tokio::test]
-async fn scenario_11_a_poll_finds_the_order_with_the_projector_stopped() {
+async fn a_poll_finds_the_order_with_the_projector_stopped() {
     let shop = Shop::new();
     let (app, mut projector) =
         (shop.serve("command-api,worker,query-api"), shop.serve("projector"));
@@ -153,7 +152,7 @@ async fn scenario_11_a_poll_finds_the_order_with_the_projector_stopped() {
 }
 
 #[tokio::test]
-async fn scenario_15_a_nul_in_one_address_fails_that_request_alone() {
+async fn a_nul_in_one_address_fails_that_request_alone() {
     let (_shop, app) = Shop::open();
     app.put_on_sale(offer("phone", 100)).await;
     let reserve = async |n: usize| {
@@ -168,7 +167,7 @@ async fn scenario_15_a_nul_in_one_address_fails_that_request_alone() {
 }
 
 #[tokio::test]
-async fn scenario_17_one_buyer_asking_for_eight_sizes_at_once_gets_one() {
+async fn one_buyer_asking_for_eight_sizes_at_once_gets_one() {
     let (shop, a) = Shop::open();
     let b = shop.serve("command-api");
     let variants: Vec<_> = (38..46)
@@ -303,4 +302,23 @@ async fn an_outside_subscriber_gets_every_event_also_those_from_while_nats_was_d
             }
         }
     }
+}
+
+#[tokio::test]
+async fn an_address_sent_with_create_order_is_stored_or_refused_but_never_dropped() {
+    let (_shop, app) = Shop::open();
+    app.put_on_sale(with(offer("phone", 2), json!({ "per_buyer_limit": 2 }))).await;
+    let ann = app.buyer("ann");
+    let (by_worker, paid_first) =
+        (ann.buy("phone", json!({})).await, ann.buy("phone", json!({ "hold": true })).await);
+    app.pay(&paid_first, "p").await.ok();
+    let create = async |id: &str| {
+        ann.post("/v1/orders", &json!({ "id": id, "address": { "city": "Lyon" } })).await
+    };
+    create(&by_worker).await.ok();
+    assert_eq!(
+        ann.get(&format!("/v1/orders/{by_worker}/details")).await.ok()["address"]["city"],
+        "Lyon"
+    );
+    create(&paid_first).await.refused(409, "invalid_state").naming("paid");
 }

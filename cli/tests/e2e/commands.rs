@@ -37,6 +37,13 @@ impl Dev {
     }
 }
 
+/// Without the settings of whoever runs the tests.
+fn binary() -> Command {
+    let mut command = Command::new(BINARY);
+    command.env_clear().env("PATH", std::env::var("PATH").unwrap());
+    command
+}
+
 async fn shell(script: &str, dir: &Path) -> Output {
     let mut command = Command::new("sh");
     let path = format!(
@@ -44,7 +51,7 @@ async fn shell(script: &str, dir: &Path) -> Output {
         Path::new(BINARY).parent().unwrap().display(),
         std::env::var("PATH").unwrap()
     );
-    command.args(["-ec", script]).current_dir(dir).env("PATH", path).env("no_proxy", "*");
+    command.args(["-ec", script]).current_dir(dir).env_clear().env("PATH", path);
     Output::of(command).await
 }
 
@@ -68,16 +75,16 @@ async fn dev_sells_keeps_its_data_and_leaves_no_process_however_it_ends() {
         .create(&private)
         .unwrap();
     let dir = private.join("data");
-    let mut dev = Dev::start(Command::new(BINARY), &dir).await;
+    let mut dev = Dev::start(binary(), &dir).await;
     dev.buy_as_printed().await;
-    let mut second = Command::new(BINARY);
+    let mut second = binary();
     second.arg("dev").arg("--dir").arg(&dir);
     Output::of(second).await.says(2, "another `seckill dev`");
     let ports = store_ports(&dir);
     assert!(dev.server.stop_with(Signal::SIGINT).unwrap().success());
     assert!(!ports.iter().any(is_listening));
 
-    let mut again = Dev::start(Command::new(BINARY), &dir).await;
+    let mut again = Dev::start(binary(), &dir).await;
     again.buy_as_printed().await;
     let first_key = dev.welcome.split("#key=").nth(1).unwrap().lines().next().unwrap();
     let admin = Api::new(format!("http://127.0.0.1:{}", again.server.port)).bearing(first_key);
@@ -109,7 +116,7 @@ async fn dev_works_for_a_plain_user_with_a_bare_path() {
 async fn the_readmes_examples_work() {
     let (temporary, root) =
         (tempfile::tempdir().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap());
-    let _dev = Dev::start(Command::new(BINARY), &temporary.path().join(".seckill")).await;
+    let _dev = Dev::start(binary(), &temporary.path().join(".seckill")).await;
     std::os::unix::fs::symlink(root.join("docs"), temporary.path().join("docs")).unwrap();
     let readme = std::fs::read_to_string(root.join("README.md")).unwrap();
     let blocks = readme.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
@@ -249,7 +256,7 @@ async fn the_openapi_document_is_the_one_in_docs_and_is_browsable_offline() {
 }
 
 #[tokio::test]
-async fn scenario_13_yen_and_dinars_keep_their_scale_from_import_to_export() {
+async fn yen_and_dinars_keep_their_scale_from_import_to_export() {
     let (mut shop, app) = Shop::open();
     shop.set("SECKILL_URL", &app.url);
     let rows = |dinar_stock| {

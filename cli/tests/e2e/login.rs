@@ -170,4 +170,10 @@ async fn a_providers_tokens_survive_rotation_an_outage_and_a_flood_of_unknown_ke
     provider.lock().keys = Some(vec![next.public()]);
     until("the new key is found", async || ask(next.sign(json!({}))).await.status == 200).await;
     ask(first).await.refused(401, "unauthenticated").naming("kid");
+    let same_id = Key::new(Algorithm::ES256, "next");
+    provider.lock().keys = Some(vec![same_id.public()]);
+    until("a new key under an old id is found", async || {
+        ask(same_id.sign(json!({}))).await.status == 200
+    })
+    .await;
 }

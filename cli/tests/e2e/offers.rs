@@ -150,7 +150,7 @@ async fn a_sale_is_switched_and_rescheduled_with_a_result_for_each_offer() {
 }
 
 #[tokio::test]
-async fn scenario_12_a_time_needs_an_offset_and_is_answered_in_utc() {
+async fn a_time_needs_an_offset_and_is_answered_in_utc() {
     let (_shop, app) = Shop::open();
     let window =
         json!({ "starts_at": "2100-01-02T10:00:00+08:00", "ends_at": "2100-01-02T12:00:00+08:00" });

@@ -16,10 +16,9 @@ async fn behind_proxy(shop: &mut Shop) -> (Proxy, Instance) {
 }
 
 #[tokio::test]
-async fn scenario_5_every_202_becomes_an_order_after_kill_9_in_a_burst() {
+async fn every_202_becomes_an_order_after_kill_9_in_a_burst() {
     let (shop, mut app) = Shop::open();
     app.put_on_sale(offer("phone", 400)).await;
-    rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let buyers: Vec<_> = (0..600).map(|n| app.buyer(&format!("buyer-{n}"))).collect();
     let codes = join_all(buyers.iter().map(|buyer| buyer.code("phone"))).await;
     let requests = buyers.iter().zip(&codes).enumerate().map(|(n, (buyer, code))| async move {
@@ -88,6 +87,7 @@ async fn a_holder_that_freezes_in_mid_message_loses_the_lock_and_holds_up_no_oth
     frozen.server.signal(Signal::SIGSTOP);
 
     healthy.buyer("cy").buy("other", json!({})).await;
+    assert_eq!(shop.sql("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'").unwrap(), "1");
     until("the unit sells", async || {
         healthy.buyer("bo").reserve("phone", json!({})).await.status == 202
     })
@@ -178,4 +178,23 @@ async fn two_deployments_share_redis_and_nats_under_their_own_namespaces() {
         })
         .await;
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn views_are_not_believed_while_only_their_projector_has_lost_postgres() {
+    let mut shop = Shop::new();
+    let app = shop.serve("command-api,query-api");
+    let proxy = Proxy::to(shop.stores.postgres.server.port).await;
+    let _projector = shop
+        .set("DATABASE_URL", &proxy.in_place_of(&shop.stores.postgres.url()))
+        .serve("projector");
+    app.put_on_sale(offer("phone", 1)).await;
+    app.until_reading_from_redis().await;
+    proxy.retarget(seckill::local::free_port().unwrap());
+    proxy.silence();
+    app.admin().edit("phone", json!({ "stock": 7 })).await.ok();
+    until("the restock shows", async || {
+        app.anyone().get("/v1/offers/phone").await.ok()["stock"] == 7
+    })
+    .await;
 }

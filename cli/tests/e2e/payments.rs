@@ -12,7 +12,7 @@ fn brief(id: &str, stock: u64) -> Value {
 }
 
 #[tokio::test]
-async fn scenario_3_a_hold_expires_over_a_restart_of_everything() {
+async fn a_hold_expires_over_a_restart_of_everything() {
     let mut shop = Shop::new();
     let app = shop.serve("command-api");
     app.put_on_sale(brief("phone", 1)).await;
@@ -32,7 +32,7 @@ async fn scenario_3_a_hold_expires_over_a_restart_of_everything() {
 }
 
 #[tokio::test]
-async fn scenario_4_cancelling_twice_at_once_returns_one_unit() {
+async fn cancelling_twice_at_once_returns_one_unit() {
     let (shop, a) = Shop::open();
     let b = shop.serve("command-api");
     a.put_on_sale(offer("phone", 2)).await;
@@ -52,7 +52,7 @@ async fn scenario_4_cancelling_twice_at_once_returns_one_unit() {
 }
 
 #[tokio::test]
-async fn scenario_7_a_late_payment_wins_the_unit_or_is_due_for_refund() {
+async fn a_late_payment_wins_the_unit_or_is_due_for_refund() {
     let (_shop, app) = Shop::open();
     let (ann, mut orders) = (app.buyer("ann"), Vec::new());
     for id in ["spare", "taken"] {
@@ -77,7 +77,7 @@ async fn scenario_7_a_late_payment_wins_the_unit_or_is_due_for_refund() {
 }
 
 #[tokio::test]
-async fn scenario_8_one_payment_reported_ten_times_is_one_event_and_one_webhook() {
+async fn one_payment_reported_ten_times_is_one_event_and_one_webhook() {
     let mut shop = Shop::new();
     let receiver = Receiver::of(&mut shop).await;
     let instances = [shop.serve(ALL_ROLES), shop.serve(ALL_ROLES)];
@@ -97,7 +97,7 @@ async fn scenario_8_one_payment_reported_ten_times_is_one_event_and_one_webhook(
 }
 
 #[tokio::test]
-async fn scenario_9_a_payment_gets_503_while_postgres_is_down() {
+async fn a_payment_gets_503_while_postgres_is_down() {
     let (mut shop, app) = Shop::open();
     app.put_on_sale(offer("phone", 1)).await;
     let order = app.buyer("ann").buy("phone", json!({})).await;
@@ -201,24 +201,29 @@ async fn pay_racing_expiry_and_the_next_buyer_over_two_instances_never_sells_a_u
         let fields = json!({ "order_code": bo.code(&id).await });
         let order = ann.buy(&id, json!({})).await;
         a.admin().edit(&id, json!({ "payment_window_seconds": 900 })).await.ok();
-        // The payments are spread from before the deadline to after the expiry must have run.
-        tokio::time::sleep(Duration::from_millis(800 + n * 8)).await;
-        let (paid, next) = tokio::join!(b.pay(&order, "p"), bo.reserve(&id, fields));
+        // The first is paid at once and the last after its expiry. The others straddle the deadline.
+        match n {
+            0 => {}
+            99 => drop(ann.until_status(&order, "expired").await),
+            _ => tokio::time::sleep(Duration::from_millis(800 + n * 8)).await,
+        }
+        let pay = async {
+            tokio::time::sleep(Duration::from_millis(n % 2 * 20)).await;
+            b.pay(&order, "p").await
+        };
+        let (paid, next) = tokio::join!(pay, bo.reserve(&id, fields));
         let outcome = json!([
             paid.ok()["status"],
             paid.ok()["payments"][0]["status"],
             next.status,
             b.units(&id).await
         ]);
-        assert!(
-            [
-                json!(["paid", "applied", 409, [0, 0, 1]]),
-                json!(["expired", "refund_due", 202, [0, 1, 0]])
-            ]
-            .contains(&outcome),
-            "{outcome}"
-        );
+        let legal = [
+            json!(["paid", "applied", 409, [0, 0, 1]]),
+            json!(["expired", "refund_due", 202, [0, 1, 0]]),
+        ];
+        legal.iter().position(|legal| *legal == outcome).unwrap_or_else(|| panic!("{outcome}"))
     };
-    join_all((0..100).map(race)).await;
+    assert_eq!(BTreeSet::from_iter(join_all((0..100).map(race)).await).len(), 2);
     shop.assert_consistent().await;
 }

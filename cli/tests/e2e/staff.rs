@@ -110,7 +110,7 @@ async fn an_order_that_changes_between_pages_is_listed_once() {
 }
 
 #[tokio::test]
-async fn scenario_16_formulas_stay_text_in_the_export_and_details_reach_only_those_who_ship() {
+async fn formulas_stay_text_in_the_export_and_details_reach_only_those_who_ship() {
     let (_shop, app) = Shop::open();
     app.put_on_sale(with(offer("phone", 1), json!({ "title": "=1+1", "sku": " @SUM(A1)" }))).await;
     let order = app

@@ -19,6 +19,8 @@ BEGIN
     PERFORM set_config('lock_timeout', '1s', true),
             set_config('idle_in_transaction_session_timeout', '3s', true),
             set_config('tcp_user_timeout', '3s', true),
+            -- Planning the write path's statements each time would cost more than running them.
+            set_config('plan_cache_mode', 'force_generic_plan', true),
             CASE WHEN current_setting('synchronous_commit') NOT IN ('on', 'remote_apply')
                  THEN set_config('synchronous_commit', 'on', true) END;
     IF patient THEN
@@ -103,50 +105,50 @@ CREATE TABLE public.streams (
 )
 WITH (fillfactor='50');
 COPY public._sqlx_migrations (version, description, installed_on, success, checksum, execution_time) FROM stdin;
-1	schema	2027-01-02 10:22:07.62799+00	t	\\x691c0d21c86552a2acb4b6be2fdd167370f1d908cffe59f36d73a6bf532d0b5f6a58ba233d594e3065b82eaeaf0ba73a	25956640
+1	schema	2027-01-02 11:03:41.039488+00	t	\\x59f0224a45f559763e3668b283d6863e6ce1d799e05a9baaefb4b21be62157f46af7f5bf3983afff2b63131b62e44cb5	13541566
 \.
 COPY public.cursors (stream, relayed, notified) FROM stdin;
-695103263	21	21
+518517121	21	21
 \.
 COPY public.deliveries (id, stream, version, next_attempt_at, delivered_at, failures, attempts) FROM stdin;
-1	695103263	6	\N	2027-01-02 10:22:09.421275+00	0	[{"at": "2027-01-02T10:22:09.419Z", "error": null, "status": 200}]
-2	695103263	8	\N	2027-01-02 10:22:09.422627+00	0	[{"at": "2027-01-02T10:22:09.419Z", "error": null, "status": 200}]
-3	695103263	9	\N	2027-01-02 10:22:09.424818+00	0	[{"at": "2027-01-02T10:22:09.419Z", "error": null, "status": 200}]
-5	695103263	13	\N	2027-01-02 10:22:09.669801+00	0	[{"at": "2027-01-02T10:22:09.668Z", "error": null, "status": 200}]
-4	695103263	12	\N	2027-01-02 10:22:09.670356+00	0	[{"at": "2027-01-02T10:22:09.668Z", "error": null, "status": 200}]
-7	695103263	16	\N	2027-01-02 10:22:09.67121+00	0	[{"at": "2027-01-02T10:22:09.668Z", "error": null, "status": 200}]
-6	695103263	14	\N	2027-01-02 10:22:09.67121+00	0	[{"at": "2027-01-02T10:22:09.668Z", "error": null, "status": 200}]
-9	695103263	21	\N	2027-01-02 10:22:11.17217+00	0	[{"at": "2027-01-02T10:22:11.171Z", "error": null, "status": 200}]
-8	695103263	20	\N	2027-01-02 10:22:11.172013+00	0	[{"at": "2027-01-02T10:22:11.17Z", "error": null, "status": 200}]
+7	518517121	16	\N	2027-01-02 11:03:43.071782+00	0	[{"at": "2027-01-02T11:03:43.069Z", "error": null, "status": 200}]
+5	518517121	13	\N	2027-01-02 11:03:43.072994+00	0	[{"at": "2027-01-02T11:03:43.07Z", "error": null, "status": 200}]
+4	518517121	12	\N	2027-01-02 11:03:43.072994+00	0	[{"at": "2027-01-02T11:03:43.07Z", "error": null, "status": 200}]
+6	518517121	14	\N	2027-01-02 11:03:43.072994+00	0	[{"at": "2027-01-02T11:03:43.07Z", "error": null, "status": 200}]
+1	518517121	6	\N	2027-01-02 11:03:43.073569+00	0	[{"at": "2027-01-02T11:03:43.07Z", "error": null, "status": 200}]
+2	518517121	8	\N	2027-01-02 11:03:43.074088+00	0	[{"at": "2027-01-02T11:03:43.07Z", "error": null, "status": 200}]
+3	518517121	9	\N	2027-01-02 11:03:44.089356+00	0	[{"at": "2027-01-02T11:03:43.07Z", "error": null, "status": 200}]
+9	518517121	21	\N	2027-01-02 11:03:44.568248+00	0	[{"at": "2027-01-02T11:03:44.566Z", "error": null, "status": 200}]
+8	518517121	20	\N	2027-01-02 11:03:44.569232+00	0	[{"at": "2027-01-02T11:03:44.567Z", "error": null, "status": 200}]
 \.
 COPY public.events (version, at, stream, schema_version, order_id, buyer_id, type, actor, data, hash) FROM stdin;
-1	2027-01-02 10:22:09.104+00	695103263	1	\N	\N	offer_created	admin	{"offer_id":"shoe","terms":{"sale":"10am","sku":"S","title":"Running shoe \\"Swift\\"","image_url":"https://shop.example/shoe.jpg","list_price":89900,"price":29900,"currency":"CNY","stock":null,"variants":[{"sku":"S-40","title":"40","stock":2},{"sku":"S-41","title":"41","stock":2}],"per_buyer_limit":2,"starts_at":"2027-01-02T02:00:00Z","ends_at":"2027-01-03T02:00:00Z","payment_window_seconds":900,"metadata":{"colour":"红"},"rehearsal":false}}	\\x54a8e09fd05152f341c8281065f31d9866ca10cbd14d92dd51821ed4e3ab530d
-2	2027-01-02 10:22:09.139+00	695103263	1	\N	\N	offer_approved	admin	{}	\\xc55022c0ad2bc5bc677e96b41013426f2d08f9c6f8b8776b028cdbdd060441f8
-3	2027-01-02 10:22:09.164+00	695103263	1	\N	\N	offer_paused	admin	{}	\\x79cddbefaf8baf6ef86b12f6eacb65c1594b9401dfdef28a4f95a1e4aa42389e
-4	2027-01-02 10:22:09.189+00	695103263	1	\N	\N	offer_resumed	admin	{}	\\x381d8659eb47fb0b61423344fee05b7fc210f2e57486fca4ef26518e29e38286
-5	2027-01-02 10:22:09.247+00	695103263	1	01a2d5eb-c949-296e-6f1f-6c6f1664b55b	ann	order_reserved	buyer:ann	{"offer_id":"shoe","sku":"S-40","title":"Running shoe \\"Swift\\"","variant":"40","quantity":1,"unit_price":29900,"currency":"CNY","expires_at":"2027-01-02T10:37:09.247Z","hold":false}	\\x59f89b35cde0f27764449bb8db9a1290741fc7d4bc6cd3cdb079e135cd10d518
-6	2027-01-02 10:22:09.25+00	695103263	1	01a2d5eb-c949-296e-6f1f-6c6f1664b55b	\N	order_created	worker	{}	\\xb9f4afaa4deaa696f6cbbac2258fd662d83a70bf01bbdeeea403f7d34b1ad701
-7	2027-01-02 10:22:09.271+00	695103263	1	01a2d5eb-c949-296e-6f1f-6c6f1664b55b	\N	order_details_changed	buyer:ann	{}	\\x5d06ca4ff42b0df3256e1e882a7fb4e822ecd47cdf312ee2cadc55a3b202e61a
-8	2027-01-02 10:22:09.295+00	695103263	1	01a2d5eb-c949-296e-6f1f-6c6f1664b55b	\N	order_paid	payments	{"payment_id":"pay-1","amount":29900,"currency":"CNY"}	\\x34a0c5d17099018768594726807b43192dd75da3788a912634f42c983ea832e8
-9	2027-01-02 10:22:09.317+00	695103263	1	01a2d5eb-c949-296e-6f1f-6c6f1664b55b	\N	payment_refund_due	payments	{"payment":{"payment_id":"pay-2","amount":29900,"currency":"CNY"},"reason":"already_paid"}	\\x5de9d6534db1f7ebdccc43e3f15be774252db06e82b83a8eec0ff75acfbde6da
-10	2027-01-02 10:22:09.34+00	695103263	1	01a2d5eb-c949-296e-6f1f-6c6f1664b55b	\N	payment_refunded	payments	{"refund_id":"refund-2","payment_id":"pay-2","restock":false}	\\x000adf6a9ea3ca32ea01c8dd1f21ec4eacca2dcb29aabf5ef80403efc17a6fc8
-11	2027-01-02 10:22:09.398+00	695103263	1	01a2d5eb-c9e0-296e-6f1f-5b25a47b270e	bo	order_reserved	buyer:bo	{"offer_id":"shoe","sku":"S-41","title":"Running shoe \\"Swift\\"","variant":"41","quantity":2,"unit_price":29900,"currency":"CNY","expires_at":"2027-01-02T10:37:09.398Z","hold":true}	\\x64595ee5d8af3ddd81244ebe601de349d989524463334b67b41c2c7cf9046b50
-12	2027-01-02 10:22:09.423+00	695103263	1	01a2d5eb-c9e0-296e-6f1f-5b25a47b270e	\N	order_created	buyer:bo	{}	\\xcd92bd36e14fe08e684d24beef8d3c051c19c86f79f1f0cbe8680f17ec125fe7
-13	2027-01-02 10:22:09.447+00	695103263	1	01a2d5eb-c9e0-296e-6f1f-5b25a47b270e	\N	order_paid	payments	{"payment_id":"pay-3","amount":59800,"currency":"CNY"}	\\x91d30b0a166fa5b0a287a53c7d22d4d72995554e34022639eebf9dee1426204b
-14	2027-01-02 10:22:09.47+00	695103263	1	01a2d5eb-c9e0-296e-6f1f-5b25a47b270e	\N	order_refunded	payments	{"refund_id":"refund-3","payment_id":"pay-3","restock":true}	\\xc0c85c156f844e84686722904931b2db284aed1f66908ed9894494c4bbda6022
-15	2027-01-02 10:22:09.54+00	695103263	1	01a2d5eb-ca6e-296e-6f1f-7a8e09ee3f73	cy	order_reserved	buyer:cy	{"offer_id":"shoe","sku":"S-40","title":"Running shoe \\"Swift\\"","variant":"40","quantity":1,"unit_price":29900,"currency":"CNY","expires_at":"2027-01-02T10:37:09.54Z","hold":true}	\\x6a38a1fad7b50690c816f46e122cba89a196b71f75c13d1d6deb528049d90998
-16	2027-01-02 10:22:09.564+00	695103263	1	01a2d5eb-ca6e-296e-6f1f-7a8e09ee3f73	\N	order_cancelled	buyer:cy	{}	\\xa5d6c5361512ad3b2542ddd4564afd1b3f0259da9eeb0b4ad6609a54027d815e
-17	2027-01-02 10:22:09.588+00	695103263	1	\N	\N	offer_edited	admin	{"sale":"10am","sku":"S","title":"Running shoe \\"Swift\\"","image_url":"https://shop.example/shoe.jpg","list_price":89900,"price":29900,"currency":"CNY","stock":null,"variants":[{"sku":"S-40","title":"40","stock":2},{"sku":"S-41","title":"41","stock":3}],"per_buyer_limit":2,"starts_at":"2027-01-02T02:00:00Z","ends_at":"2027-01-03T02:00:00Z","payment_window_seconds":1,"metadata":{"colour":"红"},"rehearsal":false}	\\xb3489c682c09ebcca627c84d6ca1e75443f77add56695e9c01a860892c22f38b
-18	2027-01-02 10:22:09.637+00	695103263	1	01a2d5eb-cad0-296e-6f1f-618f78c59a36	di	order_reserved	buyer:di	{"offer_id":"shoe","sku":"S-41","title":"Running shoe \\"Swift\\"","variant":"41","quantity":1,"unit_price":29900,"currency":"CNY","expires_at":"2027-01-02T10:22:10.637Z","hold":true}	\\xcbf71075c4fc9fc8ca4415067e8e772f40c5185b7fe2dce0dd580bf9aefdbcb4
-19	2027-01-02 10:22:09.661+00	695103263	1	\N	\N	offer_closed	admin	{}	\\x0304763907f3a6cf6da30821c886e8db2bbc7396533eaa4fe68d491113a5f4e9
-20	2027-01-02 10:22:10.666+00	695103263	1	01a2d5eb-cad0-296e-6f1f-618f78c59a36	\N	order_expired	worker	{}	\\x02118425ee5aa664d39fc87dd296ac599add5eb24eb1453b8c3065e1a52f1b64
-21	2027-01-02 10:22:10.666+00	695103263	1	\N	\N	offer_settled	worker	{"sold":1,"unsold":4}	\\x46783a95ce56325f597f0c6b37b5d7dbf189d8df73dc1c9346cb259bf73b2c4f
+1	2027-01-02 11:03:42.522+00	518517121	1	\N	\N	offer_created	admin	{"offer_id":"shoe","terms":{"sale":"10am","sku":"S","title":"Running shoe \\"Swift\\"","image_url":"https://shop.example/shoe.jpg","list_price":89900,"price":29900,"currency":"CNY","stock":null,"variants":[{"sku":"S-40","title":"40","stock":2},{"sku":"S-41","title":"41","stock":2}],"per_buyer_limit":2,"starts_at":"2027-01-02T02:00:00Z","ends_at":"2027-01-03T02:00:00Z","payment_window_seconds":900,"metadata":{"colour":"红"},"rehearsal":false}}	\\xa77c18083c43f9e138a84211b12af3c4418cff197d720d6a542e0982f6f702a5
+2	2027-01-02 11:03:42.559+00	518517121	1	\N	\N	offer_approved	admin	{}	\\x39daacf2b1298d4728a622cbd5b36667c144d4135479a90ea84291ab4a6e38c0
+3	2027-01-02 11:03:42.584+00	518517121	1	\N	\N	offer_paused	admin	{}	\\xecc02462bda3face0aeb2adab126b262e80b9d3eae4948b4d3f94456e7139809
+4	2027-01-02 11:03:42.609+00	518517121	1	\N	\N	offer_resumed	admin	{}	\\x04217f27fe5394a8a52f5f222789d6bff31948423a703088217bc0408e8ed42b
+5	2027-01-02 11:03:42.675+00	518517121	1	01a2d611-d53d-1ee7-f181-92e8372d50db	ann	order_reserved	buyer:ann	{"offer_id":"shoe","sku":"S-40","title":"Running shoe \\"Swift\\"","variant":"40","quantity":1,"unit_price":29900,"currency":"CNY","expires_at":"2027-01-02T11:18:42.675Z","hold":false}	\\xc22fc7b74052ac80985b1e41b51dbae841dd7f20ab086abd6fb9077df3db2e9c
+6	2027-01-02 11:03:42.675+00	518517121	1	01a2d611-d53d-1ee7-f181-92e8372d50db	\N	order_created	worker	{}	\\x7e598a2d775629441103b0f621b81235260a2aeda3e143fc9d9fcd8389073052
+7	2027-01-02 11:03:42.7+00	518517121	1	01a2d611-d53d-1ee7-f181-92e8372d50db	\N	order_details_changed	buyer:ann	{}	\\x0c1f9d77255423f7ff07fbcf75c949a6f0882261768247098f3db4951b8928c6
+8	2027-01-02 11:03:42.725+00	518517121	1	01a2d611-d53d-1ee7-f181-92e8372d50db	\N	order_paid	payments	{"payment_id":"pay-1","amount":29900,"currency":"CNY"}	\\x6d292b2c528915d4f81be3700b937823f0b9fda1fd81b1ae99860b2bdab5c2bc
+9	2027-01-02 11:03:42.749+00	518517121	1	01a2d611-d53d-1ee7-f181-92e8372d50db	\N	payment_refund_due	payments	{"payment":{"payment_id":"pay-2","amount":29900,"currency":"CNY"},"reason":"already_paid"}	\\xac97c814de4cd6fd2c40c0f18eae295eac15faa94fa313c8a6613d82da923cc9
+10	2027-01-02 11:03:42.773+00	518517121	1	01a2d611-d53d-1ee7-f181-92e8372d50db	\N	payment_refunded	payments	{"refund_id":"refund-2","payment_id":"pay-2","restock":false}	\\xac992698fdb5756a3fd62c3330a3d412a70b1e43f334764544562fd51866d41c
+11	2027-01-02 11:03:42.834+00	518517121	1	01a2d611-d5db-1ee7-f181-c5b6a18309c4	bo	order_reserved	buyer:bo	{"offer_id":"shoe","sku":"S-41","title":"Running shoe \\"Swift\\"","variant":"41","quantity":2,"unit_price":29900,"currency":"CNY","expires_at":"2027-01-02T11:18:42.834Z","hold":true}	\\xc59fd237c50d3daf7620c1f32a7fcc6933d6814a907d580ed96426e35dbf7e72
+12	2027-01-02 11:03:42.858+00	518517121	1	01a2d611-d5db-1ee7-f181-c5b6a18309c4	\N	order_created	buyer:bo	{}	\\x1b29632e90924aaffce3a950f69cbdc635089294bd39d74190b9cfb4a2390221
+13	2027-01-02 11:03:42.881+00	518517121	1	01a2d611-d5db-1ee7-f181-c5b6a18309c4	\N	order_paid	payments	{"payment_id":"pay-3","amount":59800,"currency":"CNY"}	\\x41172cb242064f4fdcd01f2307db6851174a01e140f19ece71e1632f67d59d3f
+14	2027-01-02 11:03:42.904+00	518517121	1	01a2d611-d5db-1ee7-f181-c5b6a18309c4	\N	order_refunded	payments	{"refund_id":"refund-3","payment_id":"pay-3","restock":true}	\\x60a046bd032f281a631b1be662cd7d95dd77629f7550c63b87142757229cbc13
+15	2027-01-02 11:03:42.955+00	518517121	1	01a2d611-d655-1ee7-f181-5d6510d7d6a2	cy	order_reserved	buyer:cy	{"offer_id":"shoe","sku":"S-40","title":"Running shoe \\"Swift\\"","variant":"40","quantity":1,"unit_price":29900,"currency":"CNY","expires_at":"2027-01-02T11:18:42.955Z","hold":true}	\\x6aa13b2d5e35710efc6fb8c0e8b4e20a3fb19b98a2767f78890df91311bdc447
+16	2027-01-02 11:03:42.978+00	518517121	1	01a2d611-d655-1ee7-f181-5d6510d7d6a2	\N	order_cancelled	buyer:cy	{}	\\x9bbd3b1b4258a57edda8ec5d9ce60199e6a72b0c486000bd934bb2ea4f9eb9fd
+17	2027-01-02 11:03:43.001+00	518517121	1	\N	\N	offer_edited	admin	{"sale":"10am","sku":"S","title":"Running shoe \\"Swift\\"","image_url":"https://shop.example/shoe.jpg","list_price":89900,"price":29900,"currency":"CNY","stock":null,"variants":[{"sku":"S-40","title":"40","stock":2},{"sku":"S-41","title":"41","stock":3}],"per_buyer_limit":2,"starts_at":"2027-01-02T02:00:00Z","ends_at":"2027-01-03T02:00:00Z","payment_window_seconds":1,"metadata":{"colour":"红"},"rehearsal":false}	\\x914b00c326ebb12a8da09322fa8d50603febb06044b882d4ded477a3842750a0
+18	2027-01-02 11:03:43.052+00	518517121	1	01a2d611-d6b6-1ee7-f181-e5a7c6962aea	di	order_reserved	buyer:di	{"offer_id":"shoe","sku":"S-41","title":"Running shoe \\"Swift\\"","variant":"41","quantity":1,"unit_price":29900,"currency":"CNY","expires_at":"2027-01-02T11:03:44.052Z","hold":true}	\\x0bf98aa2122e127f7bd0193d2afb30b6ec9ae0e95bf7d9108bacf504c21ca2a3
+19	2027-01-02 11:03:43.075+00	518517121	1	\N	\N	offer_closed	admin	{}	\\xe33794afad5ef6736320e42fc08ca23ce6697153ad87578c334ecfc2ae877273
+20	2027-01-02 11:03:44.064+00	518517121	1	01a2d611-d6b6-1ee7-f181-e5a7c6962aea	\N	order_expired	worker	{}	\\x58d6bdf53d1a71ed3db8c9b9e9295ad03c9c88be7723107ef699a828230885e6
+21	2027-01-02 11:03:44.314+00	518517121	1	\N	\N	offer_settled	worker	{"sold":1,"unsold":4}	\\xee69864ebe1f741c7d1d24890da86f49616ff7c75e4aa1f490099f53257f295c
 \.
 COPY public.order_details (order_id, buyer_id, address, metadata) FROM stdin;
-01a2d5eb-c949-296e-6f1f-6c6f1664b55b	ann	{"city":"上海"}	null
+01a2d611-d53d-1ee7-f181-92e8372d50db	ann	{"city":"上海"}	null
 \.
 COPY public.streams (stream, offer_id, version, hash, summary, sale, starts_at, updated_at, listed, due_at, watch_from) FROM stdin;
-695103263	shoe	21	\\x46783a95ce56325f597f0c6b37b5d7dbf189d8df73dc1c9346cb259bf73b2c4f	{"id":"shoe","stream":695103263,"version":21,"updated_at":"2027-01-02T10:22:10.666Z","terms":{"sale":"10am","sku":"S","title":"Running shoe \\"Swift\\"","image_url":"https://shop.example/shoe.jpg","list_price":89900,"price":29900,"currency":"CNY","stock":null,"variants":[{"sku":"S-40","title":"40","stock":2},{"sku":"S-41","title":"41","stock":3}],"per_buyer_limit":2,"starts_at":"2027-01-02T02:00:00Z","ends_at":"2027-01-03T02:00:00Z","payment_window_seconds":1,"metadata":{"colour":"红"},"rehearsal":false},"price_revision":0,"approved":true,"paused":false,"closed_at":"2027-01-02T10:22:09.661Z","settled":true,"units":[{"held":0,"sold":1},{"held":0,"sold":0}],"orders":{"queued":0,"reserved":0,"awaiting_payment":0,"paid":1,"refunded":1,"cancelled":1,"expired":1},"refunds_due":0}	10am	2027-01-02 02:00:00+00	2027-01-02 10:22:10.666+00	f	\N	1970-01-01 00:00:00+00
+518517121	shoe	21	\\xee69864ebe1f741c7d1d24890da86f49616ff7c75e4aa1f490099f53257f295c	{"id":"shoe","stream":518517121,"version":21,"updated_at":"2027-01-02T11:03:44.314Z","terms":{"sale":"10am","sku":"S","title":"Running shoe \\"Swift\\"","image_url":"https://shop.example/shoe.jpg","list_price":89900,"price":29900,"currency":"CNY","stock":null,"variants":[{"sku":"S-40","title":"40","stock":2},{"sku":"S-41","title":"41","stock":3}],"per_buyer_limit":2,"starts_at":"2027-01-02T02:00:00Z","ends_at":"2027-01-03T02:00:00Z","payment_window_seconds":1,"metadata":{"colour":"红"},"rehearsal":false},"price_revision":0,"approved":true,"paused":false,"closed_at":"2027-01-02T11:03:43.075Z","settled":true,"units":[{"held":0,"sold":1},{"held":0,"sold":0}],"orders":{"queued":0,"reserved":0,"awaiting_payment":0,"paid":1,"refunded":1,"cancelled":1,"expired":1},"refunds_due":0}	10am	2027-01-02 02:00:00+00	2027-01-02 11:03:44.314+00	f	\N	1970-01-01 00:00:00+00
 \.
 SELECT pg_catalog.setval('public.deliveries_id_seq', 9, true);
 ALTER TABLE ONLY public._sqlx_migrations

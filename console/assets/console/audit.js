@@ -33,7 +33,7 @@ import { get } from "./staff.js";
 
 const EVENTS_PER_PAGE = 20;
 
-/** @type {View} */
+/** @type {AsyncView} */
 export async function auditIndexView({ root, query, signal }) {
   const { form, values } = filters("/audit", query, { sale: "Sale", sku: "SKU" });
   /** @type {import("./parts.js").Column<Offer>[]} */
@@ -61,7 +61,7 @@ export async function auditIndexView({ root, query, signal }) {
 
 /** @typedef {(route: string, query?: Query) => Promise<any>} ReadLog */
 
-/** @type {View} */
+/** @type {AsyncView} */
 export async function auditView({ root, id, signal }) {
   const offer = await readOffer(id, signal);
   /** @type {ReadLog} */

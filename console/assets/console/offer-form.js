@@ -23,7 +23,7 @@ export function newOfferView({ root }) {
   );
 }
 
-/** @type {View} */
+/** @type {AsyncView} */
 export async function editOfferView({ root, id, signal }) {
   const offer = await readOffer(id, signal);
   // Only what was edited is sent, so a colleague's change to another field stands.

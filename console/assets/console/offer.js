@@ -72,7 +72,7 @@ export function variantTable({ variants }) {
   );
 }
 
-/** @type {View} */
+/** @type {AsyncView} */
 export async function offerView({ root, id, signal }) {
   const path = `/v1/admin/offers/${id}`;
   let offer = await readOffer(id, signal);

@@ -53,7 +53,7 @@ const COLUMNS = [
   ["Sold", (offer) => count(offer.sold), "number"],
 ];
 
-/** @type {View} */
+/** @type {AsyncView} */
 export async function offersView({ root, query, signal }) {
   const { form, values } = filters("/offers", query, {
     sale: "Sale",

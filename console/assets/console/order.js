@@ -22,7 +22,7 @@ import {
 import { reasonFor, refundButton } from "./refunds.js";
 import { command, get, may } from "./staff.js";
 
-/** @type {View} */
+/** @type {AsyncView} */
 export async function orderView({ root, id, signal }) {
   /** @type {Order | undefined} */
   let known;

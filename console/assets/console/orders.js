@@ -54,7 +54,7 @@ export async function exportOrders(query, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** @type {View} */
+/** @type {AsyncView} */
 export async function ordersView({ root, query, signal }) {
   const fields = { order: "Order id", offer: "Offer id", buyer: "Buyer", status: STATUSES };
   const { form, values } = filters("/orders", query, fields);

@@ -59,7 +59,7 @@ export function refundButton(order, { payment_id, amount, currency, status }, re
   return button("refund", "Record refund", open);
 }
 
-/** @type {View} */
+/** @type {AsyncView} */
 export async function refundsView({ root, signal }) {
   const problems = feedback();
   // The next poll would show the same, and report a failure.

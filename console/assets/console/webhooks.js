@@ -30,7 +30,7 @@ function attemptList({ attempts }) {
   );
 }
 
-/** @type {View} */
+/** @type {AsyncView} */
 export async function webhooksView({ root, query, signal }) {
   const { form, values } = filters("/webhooks", query, {
     offer: "Offer id",

@@ -12,7 +12,7 @@ import { explain, t } from "./language.js";
 import { buy, unconfirmed } from "./purchase.js";
 import { asBuyer, buyer } from "./session.js";
 
-/** @type {View} */
+/** @type {AsyncView} */
 export async function offerView({ root, id, signal }) {
   /** @returns {Promise<Offer>} */
   const load = () => read(`/v1/offers/${id}`, { signal });

@@ -51,7 +51,7 @@ export function orderLine(order, image) {
   );
 }
 
-/** @type {View} */
+/** @type {AsyncView} */
 export async function orderView({ root, id, signal }) {
   const path = `/v1/orders/${id}`;
   /** @type {Order} */

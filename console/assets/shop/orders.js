@@ -12,7 +12,7 @@ import { asBuyer } from "./session.js";
 
 const PAGE_SIZE = 20;
 
-/** @type {View} */
+/** @type {AsyncView} */
 export async function ordersView({ root, signal }) {
   /** @type {Map<string, string | null>} */
   const images = new Map();

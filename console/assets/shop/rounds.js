@@ -19,7 +19,7 @@ const PHASES = ["live", "upcoming", "paused", "sold_out"];
 
 /** @typedef {{name: string, offers: Offer[], startsMs: number, phase: OfferStatus}} Round */
 
-/** @type {View} */
+/** @type {AsyncView} */
 export async function roundsView({ root, query, signal }) {
   /** @type {Map<string, Offer>} */
   let offers = new Map();

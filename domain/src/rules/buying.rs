@@ -87,7 +87,8 @@ impl Summary {
         Ok(line)
     }
 
-    pub(crate) fn ensure_open_to(&self, buyer: &BuyerId, now: Timestamp) -> Result<(), Refusal> {
+    /// Whether the buyer may have an order code, and use one.
+    pub fn ensure_open_to(&self, buyer: &BuyerId, now: Timestamp) -> Result<(), Refusal> {
         if !self.approved || self.terms.rehearsal != buyer.is_rehearsal() {
             Err(Refusal::NoSuchOffer)
         } else if self.has_ended(now) {

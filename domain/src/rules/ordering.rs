@@ -2,6 +2,9 @@
 
 use crate::{Actor, Order, OrderChange, OrderStatus, Refusal, Timestamp};
 
+/// Each change is an event, and an order is folded from all of its events on many reads.
+const MAX_DETAILS_CHANGES: u8 = 100;
+
 type Decision = Result<Option<OrderChange>, Refusal>;
 
 impl Order {
@@ -18,10 +21,15 @@ impl Order {
     }
 
     pub(crate) fn change_details(&self, actor: &Actor) -> Decision {
-        if self.was_paid() && matches!(actor, Actor::Buyer(_)) {
-            return Err(Refusal::state("The order is paid; only the shop can change its details."));
+        match actor {
+            Actor::Buyer(_) if self.was_paid() => {
+                Err(Refusal::state("The order is paid; only the shop can change its details."))
+            }
+            Actor::Buyer(_) if self.details_changes >= MAX_DETAILS_CHANGES => Err(Refusal::state(
+                "The details have been changed 100 times; only the shop can change them again.",
+            )),
+            _ => Ok(Some(OrderChange::DetailsChanged)),
         }
-        Ok(Some(OrderChange::DetailsChanged))
     }
 
     pub(crate) fn cancel(&self) -> Decision {

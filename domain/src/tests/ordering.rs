@@ -98,3 +98,10 @@ fn a_buyer_may_change_details_until_paid_and_an_admin_afterwards() {
         .when(admin(Command::ChangeDetails(order("ann"))))
         .then(OrderDetailsChanged);
 }
+
+#[test]
+fn a_buyer_cannot_grow_an_orders_history_without_bound() {
+    let change = || by_buyer("ann", Command::ChangeDetails);
+    let story = (0..100).fold(one_unit().and(reserve("ann")), |story, _| story.and(change()));
+    story.when(change()).then_told("100 times");
+}

@@ -90,7 +90,9 @@ pub async fn rush(
         (0, 0, BTreeMap::new(), BTreeMap::new());
     let (started, mut last_order) = (Instant::now(), Duration::MAX);
     let mut visits = std::pin::pin!(visits.buffer_unordered(at_once));
-    while let Some(Ok((steps, outcome))) = visits.next().await {
+    while let Some(visit) = visits.next().await {
+        let (steps, outcome) =
+            visit.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
         buyers += 1;
         winners += u64::from(steps.won);
         for (histogram, time) in

@@ -64,10 +64,8 @@ impl Client {
         self.get::<ServerTime>("/v1/time").await.map(|time| time.now)
     }
 
-    /// Also says whether the offer is new.
-    pub async fn create_offer(&self, offer: &NewOffer) -> Result<(Offer, bool)> {
-        let (offer, status) = self.call(Method::POST, "/v1/admin/offers", Some(offer)).await?;
-        Ok((offer, status == 201))
+    pub async fn create_offer(&self, offer: &NewOffer) -> Result<Offer> {
+        self.post("/v1/admin/offers", Some(offer)).await
     }
 
     pub async fn offer(&self, id: &OfferId) -> Result<Option<Offer>> {
@@ -113,7 +111,7 @@ impl Client {
     }
 
     async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        self.call(Method::GET, path, None::<&()>).await.map(|(data, _)| data)
+        self.call(Method::GET, path, None::<&()>).await
     }
 
     async fn post<T: DeserializeOwned>(
@@ -121,7 +119,7 @@ impl Client {
         path: &str,
         body: Option<&impl Serialize>,
     ) -> Result<T> {
-        self.call(Method::POST, path, body).await.map(|(data, _)| data)
+        self.call(Method::POST, path, body).await
     }
 
     async fn call<T: DeserializeOwned>(
@@ -129,7 +127,7 @@ impl Client {
         method: Method,
         path: &str,
         body: Option<&impl Serialize>,
-    ) -> Result<(T, u16)> {
+    ) -> Result<T> {
         for _ in 1..ATTEMPTS {
             match self.attempt(method.clone(), path, body).await {
                 Err(Error::Refused(refusal)) if refusal.error.is_transient() => {}
@@ -147,7 +145,7 @@ impl Client {
         method: Method,
         path: &str,
         body: Option<&impl Serialize>,
-    ) -> Result<(T, u16)> {
+    ) -> Result<T> {
         let mut request =
             self.http.request(method, [&self.base, path].concat()).bearer_auth(&self.bearer);
         if let Some(body) = body {
@@ -157,10 +155,7 @@ impl Client {
         let (status, bytes) = (response.status(), response.bytes().await?);
         let foreign = |_| Error::Foreign(status.as_u16());
         match status.is_success() {
-            true => Ok((
-                serde_json::from_slice::<Envelope<T>>(&bytes).map_err(foreign)?.data,
-                status.as_u16(),
-            )),
+            true => Ok(serde_json::from_slice::<Envelope<T>>(&bytes).map_err(foreign)?.data),
             false => Err(Error::Refused(serde_json::from_slice(&bytes).map_err(foreign)?)),
         }
     }

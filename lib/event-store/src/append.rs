@@ -61,7 +61,7 @@ pub struct Locked {
     heads: HashMap<StreamId, Reading>,
 }
 
-pub enum NewOffer {
+pub enum CreateOutcome {
     Stored(Run),
     /// The offer's id is taken, or, very rarely, its random number.
     Conflict,
@@ -109,7 +109,11 @@ impl Store {
     }
 
     /// Stores a new stream with its first event.
-    pub async fn create(&self, offer: &Offer, created: &Event) -> Result<NewOffer, CommitError> {
+    pub async fn create(
+        &self,
+        offer: &Offer,
+        created: &Event,
+    ) -> Result<CreateOutcome, CommitError> {
         let summary = offer.summary();
         let mut run =
             Run { stream: summary.stream, previous: Head::default(), records: Vec::new() };
@@ -123,10 +127,10 @@ impl Store {
         let insert = sqlx::query(sql).bind(run.stream.0).bind(summary.id.as_str());
         if locked.lease.fetch(insert).await.map_err(CommitError::NotWritten)?.is_empty() {
             locked.release().await;
-            return Ok(NewOffer::Conflict);
+            return Ok(CreateOutcome::Conflict);
         }
         locked.commit(&[Append { offer, run: &run, details: &[] }]).await?;
-        Ok(NewOffer::Stored(run))
+        Ok(CreateOutcome::Stored(run))
     }
 }
 

@@ -2,13 +2,11 @@
 //! connection goes back to the pool only after a call that ran to its end.
 
 use std::{
-    sync::{
-        Arc, LazyLock,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
+    sync::Arc,
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use sqlx::{
     AssertSqlSafe, ConnectOptions, Connection, Executor, PgConnection, PgPool, Postgres,
     pool::PoolConnection,
@@ -16,7 +14,7 @@ use sqlx::{
 };
 use tokio::{sync::Semaphore, time::timeout};
 
-use crate::{Error, Result, Store};
+use crate::{Error, Result};
 
 const CALL_DEADLINE: Duration = Duration::from_secs(4);
 /// Longer than a wait for a lock. A call that takes this long casts doubt on the other connections.
@@ -37,29 +35,27 @@ pub(crate) struct Db(Arc<Shared>);
 struct Shared {
     pool: PgPool,
     waiting: Semaphore,
+    stalls: Arc<Trouble>,
     /// Behind a transaction pooler that cannot keep prepared statements.
     pooled: bool,
 }
 
-/// When a connection last broke. Those opened before it probably share its fate, and finding
-/// that out one deadline at a time would take minutes.
-struct Failures {
-    origin: Instant,
-    last_micros: AtomicU64,
-}
+/// When a connection last broke or stalled. Those opened before then probably share its fate, and
+/// finding that out one deadline at a time would take minutes.
+#[derive(Default)]
+struct Trouble(Mutex<Option<Instant>>);
 
-/// Shared by all of a process's pools, since they share its network.
-static FAILURES: LazyLock<Failures> =
-    LazyLock::new(|| Failures { origin: Instant::now(), last_micros: 0.into() });
+/// A broken connection counts for every pool, since they share the network. A slow call may be
+/// just a slow query, so it counts only for its own.
+static BREAKAGE: Trouble = Trouble(Mutex::new(None));
 
-impl Failures {
+impl Trouble {
     fn note(&self) {
-        self.last_micros.store(self.origin.elapsed().as_micros() as u64, Relaxed);
+        *self.0.lock() = Some(Instant::now());
     }
 
-    fn since_last(&self) -> Duration {
-        let last = Duration::from_micros(self.last_micros.load(Relaxed));
-        self.origin.elapsed().saturating_sub(last)
+    fn came_within(&self, age: Duration) -> bool {
+        self.0.lock().is_some_and(|at| at.elapsed() <= age)
     }
 }
 
@@ -71,14 +67,17 @@ impl Db {
         let options = url.parse::<PgConnectOptions>()?;
         let options = options.application_name("seckill").extra_float_digits(None);
         let pooled = url.contains("statement-cache-capacity=0");
-        LazyLock::force(&FAILURES);
+        let stalls = Arc::new(Trouble::default());
+        let seen = Arc::clone(&stalls);
         let pool = PgPoolOptions::new()
             .max_connections(max_connections)
             .acquire_timeout(ACQUIRE_DEADLINE)
             .idle_timeout(Duration::from_secs(60))
             .test_before_acquire(false)
-            .before_acquire(|_, connection| {
-                Box::pin(std::future::ready(Ok(connection.age < FAILURES.since_last())))
+            .before_acquire(move |_, connection| {
+                let is_suspect =
+                    BREAKAGE.came_within(connection.age) || seen.came_within(connection.age);
+                Box::pin(std::future::ready(Ok(!is_suspect)))
             })
             .after_connect(move |connection, _| {
                 Box::pin(async move {
@@ -89,13 +88,22 @@ impl Db {
                 })
             })
             .connect_lazy_with(options.disable_statement_logging());
-        Ok(Self(Arc::new(Shared { pool, waiting: Semaphore::new(MAX_WAITING), pooled })))
+        Ok(Self(Arc::new(Shared { pool, waiting: Semaphore::new(MAX_WAITING), stalls, pooled })))
     }
 
     pub async fn lease(&self) -> Result<Lease> {
         let _waiting = self.0.waiting.try_acquire().map_err(|_| Error::Overloaded)?;
         let connection = Some(self.0.pool.acquire().await?);
         Ok(Lease { connection, db: self.clone(), in_call: false, in_transaction: false })
+    }
+
+    /// Outside the pool, which retries and so hides the reason for a failure.
+    pub async fn connect_once(&self) -> Result<PgConnection> {
+        within_deadline(&self.0.stalls, self.0.pool.connect_options().connect()).await
+    }
+
+    pub fn is_pooled(&self) -> bool {
+        self.0.pooled
     }
 
     pub async fn fetch(&self, query: Query<'_>) -> Result<Vec<PgRow>> {
@@ -118,8 +126,9 @@ impl Lease {
         if wrap {
             self.begin("").await?;
         }
+        let db = self.db.clone();
         let call = query.persistent(!pooled).fetch_all(self.start_call());
-        let result = within_deadline(call).await;
+        let result = within_deadline(&db.0.stalls, call).await;
         let rows = self.end_call(result)?;
         if wrap {
             self.end("COMMIT").await?;
@@ -141,42 +150,49 @@ impl Lease {
     }
 
     pub async fn copy_in(&mut self, statement: &'static str, data: &[u8]) -> Result<()> {
-        let connection = self.start_call();
+        let (db, connection) = (self.db.clone(), self.start_call());
         let call = async {
             let mut copy = connection.copy_in_raw(statement).await?;
             copy.send(data).await?;
             copy.finish().await.map(drop)
         };
-        let result = within_deadline(call).await;
+        let result = within_deadline(&db.0.stalls, call).await;
         self.end_call(result)
     }
 
     async fn simple(&mut self, sql: String) -> Result<Vec<PgRow>> {
+        let db = self.db.clone();
         let call = self.start_call().fetch_all(AssertSqlSafe(sql));
-        let result = within_deadline(call).await;
+        let result = within_deadline(&db.0.stalls, call).await;
         self.end_call(result)
     }
 
     fn start_call(&mut self) -> &mut PgConnection {
         self.in_call = true;
-        self.connection.as_mut().expect("a lease has its connection until it is dropped")
+        self.connection.as_mut().expect("a lease is not used after its connection broke")
     }
 
     fn end_call<T>(&mut self, result: Result<T>) -> Result<T> {
         match &result {
-            Err(Error::Unavailable(_)) => FAILURES.note(),
+            Err(Error::Unavailable(_)) => {
+                BREAKAGE.note();
+                self.connection.take().map(PoolConnection::detach);
+            }
             _ => self.in_call = false,
         }
         result
     }
 }
 
-async fn within_deadline<T>(call: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+async fn within_deadline<T>(
+    stalls: &Trouble,
+    call: impl Future<Output = sqlx::Result<T>>,
+) -> Result<T> {
     let mut call = std::pin::pin!(call);
     if let Ok(result) = timeout(SUSPICIOUS, call.as_mut()).await {
         return Ok(result?);
     }
-    FAILURES.note();
+    stalls.note();
     let silent = |_| Error::Unavailable("no answer within the deadline".to_owned());
     Ok(timeout(CALL_DEADLINE - SUSPICIOUS, call).await.map_err(silent)??)
 }
@@ -186,8 +202,15 @@ impl Drop for Lease {
         let Some(mut connection) = self.connection.take() else {
             return;
         };
-        if self.in_call || self.in_transaction {
+        if self.in_transaction {
             drop(connection.detach());
+        } else if self.in_call {
+            // The caller hung up. Its statement may still be running, and keeps its place in the
+            // pool until it ends, so that impatient clients cannot multiply Postgres' processes.
+            tokio::spawn(async move {
+                let _ = timeout(CALL_DEADLINE, connection.ping()).await;
+                drop(connection.detach());
+            });
         } else {
             // The pool pings a returning connection, and would wait for ever on a silent one.
             tokio::spawn(timeout(CALL_DEADLINE, connection.return_to_pool()));
@@ -217,38 +240,5 @@ impl From<sqlx::Error> for Error {
             }
             _ => Self::Unexpected(error.to_string()),
         }
-    }
-}
-
-impl Store {
-    /// Brings the schema up to date. Instances that start together take turns.
-    pub async fn migrate(&self) -> Result<()> {
-        let mut connection = self.connect_once().await?;
-        let mut transaction = connection.begin().await?;
-        transaction.execute("SELECT pg_advisory_xact_lock(1936026475)").await?;
-        let migrator = seckill_migrations::migrator();
-        let migrated = migrator.run_direct(None, &mut *transaction, false).await;
-        migrated.map_err(|error| Error::Unexpected(error.to_string()))?;
-        if self.db.0.pooled {
-            // The migrator prepares statements, which would stay behind on the pooler's server.
-            transaction.execute("DEALLOCATE ALL").await?;
-        }
-        Ok(transaction.commit().await?)
-    }
-
-    /// Connects outside the pool, which retries and so hides the reason for a failure.
-    pub async fn check_connection(&self) -> Result<()> {
-        Ok(self.connect_once().await?.close().await?)
-    }
-
-    async fn connect_once(&self) -> Result<PgConnection> {
-        let options = self.db.0.pool.connect_options();
-        within_deadline(options.connect()).await
-    }
-
-    /// False if the server was told not to, which no transaction can override.
-    pub async fn syncs_to_disk(&self) -> Result<bool> {
-        let sql = "SELECT WHERE current_setting('fsync')::bool";
-        Ok(!self.db.fetch(sqlx::query(sql)).await?.is_empty())
     }
 }

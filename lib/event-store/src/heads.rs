@@ -75,6 +75,20 @@ impl Store {
         self.merged.heads.look_up(stream).await
     }
 
+    /// Needs nothing else of the head to be sound.
+    pub async fn stream_of(&self, id: &OfferId) -> Result<Option<StreamId>> {
+        let query = sqlx::query("SELECT stream FROM streams WHERE offer_id = $1").bind(id.as_str());
+        self.db.fetch(query).await?.first().map(|row| row.stream(0)).transpose()
+    }
+
+    /// Whether Postgres answers within a second. Merged, so no number of probes uses up the pool.
+    pub async fn answers(&self) -> bool {
+        matches!(
+            tokio::time::timeout(std::time::Duration::from_secs(1), self.head(StreamId(0))).await,
+            Ok(Ok(_))
+        )
+    }
+
     pub async fn heads(&self, scope: Scope) -> Result<Heads> {
         let sql = match scope {
             Scope::Watched => select_heads!("watch_from <= now()"),

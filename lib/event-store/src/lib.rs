@@ -17,22 +17,25 @@ mod lines;
 mod log;
 mod offers;
 mod orders;
+mod replica;
 mod search;
+mod setup;
 mod sql;
 mod verify;
 
 use std::sync::Arc;
 
-pub use append::{Append, Commit, CommitError, Locked, NewOffer};
+pub use append::{Append, Commit, CommitError, CreateOutcome, Locked};
 pub use batcher::{Batcher, let_queue_fill};
 pub use chain::{Hash, Head, Record, Run};
 pub use codec::{Decoder, Encoder};
 pub use deliveries::{Attempt, Claimed, Delivery, DeliveryFilter, DeliveryStatus};
 pub use details::{Details, DetailsUpdate};
 pub use heads::{Heads, Reading, Scope, StreamHead};
-pub use lines::{Line, LineWriter};
-pub use log::{Replica, Sequel, Until};
+pub use lines::{ExportLine, LineWriter};
+pub use log::{Sequel, Until};
 pub use offers::{OfferCursor, Snapshot};
+pub use replica::Replica;
 pub use search::{OrderFilter, OrderPage, SearchCursor};
 use seckill_domain::{Failure, OfferId, Order, OrderId, StreamId};
 pub use verify::{Problem, Verdict, Verifier};

@@ -63,7 +63,7 @@ impl LineWriter {
 
 /// One line, read back.
 #[derive(Debug)]
-pub struct Line {
+pub struct ExportLine {
     pub offer: OfferId,
     pub stream: StreamId,
     pub last_version: Option<u64>,
@@ -90,7 +90,7 @@ struct Fields<'a> {
     data: &'a RawValue,
 }
 
-impl Line {
+impl ExportLine {
     /// A parser for the lines of one file.
     pub fn parser() -> impl FnMut(&[u8]) -> serde_json::Result<Self> {
         let mut texts = SharedText::default();

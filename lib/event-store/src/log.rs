@@ -1,11 +1,11 @@
 //! Reading a stream, and folding it into an offer.
 
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
-use seckill_domain::{Offer, StreamId, Timestamp};
+use seckill_domain::{StreamId, Timestamp};
 use sqlx::postgres::PgRow;
 
 use crate::{
-    Decoder, Error, Hash, Head, Record, Result, Run, Store,
+    Error, Hash, Head, Record, Replica, Result, Run, Store,
     chain::SharedText,
     db::{Lease, Query},
     sql::Columns,
@@ -145,7 +145,7 @@ impl Store {
             if let Until::Time(time) = until {
                 records.truncate(records.partition_point(|record| record.at <= time));
             }
-            let run = Run { stream, previous: replica.head, records };
+            let run = Run { stream, previous: replica.head(), records };
             run.ensure_chained()?;
             replica.extend(&run)?;
             if run.records.len() < read {
@@ -155,60 +155,10 @@ impl Store {
                 break;
             }
         }
-        if replica.head.version < last {
-            let (version, reason) = (replica.head.version + 1, "it is missing".to_owned());
+        if replica.head().version < last {
+            let (version, reason) = (replica.head().version + 1, "it is missing".to_owned());
             return Err(Error::Damaged { stream, version, reason });
         }
         Ok(replica)
-    }
-}
-
-/// An offer in memory, and the place in its stream that it reflects.
-pub struct Replica {
-    stream: StreamId,
-    head: Head,
-    offer: Option<Offer>,
-    decoder: Decoder,
-}
-
-impl Replica {
-    pub fn new(stream: StreamId) -> Self {
-        Self { stream, head: Head::default(), offer: None, decoder: Decoder::default() }
-    }
-
-    pub fn stream(&self) -> StreamId {
-        self.stream
-    }
-
-    pub fn head(&self) -> Head {
-        self.head
-    }
-
-    pub fn offer(&self) -> Option<&Offer> {
-        self.offer.as_ref()
-    }
-
-    /// Applies what `run` has after this replica's head, if it passes through that head.
-    pub fn extend(&mut self, run: &Run) -> Result<()> {
-        for record in run.after(self.head).unwrap_or_default() {
-            let event = self.decoder.decode(self.stream, record)?;
-            match &mut self.offer {
-                Some(offer) => offer.apply(&event),
-                none => *none = Offer::opened_by(self.stream, &event),
-            }
-            self.head = record.head();
-        }
-        Ok(())
-    }
-
-    /// Lets a writer apply events of its own and chain them onto a new run. The replica moves to
-    /// the run's end; if the run is then not committed, the next catch-up finds a fork.
-    pub fn write(&mut self, write: impl FnOnce(&mut Offer, &mut Run)) -> Run {
-        let mut run = Run { stream: self.stream, previous: self.head, records: Vec::new() };
-        if let Some(offer) = &mut self.offer {
-            write(offer, &mut run);
-        }
-        self.head = run.head();
-        run
     }
 }

@@ -122,12 +122,6 @@ impl Store {
         rows.iter().map(|row| Ok((row.stream(0)?, row.get_as(1)?, row.count(2)?))).collect()
     }
 
-    /// Needs nothing else of the head to be sound.
-    pub async fn stream_of(&self, id: &OfferId) -> Result<Option<StreamId>> {
-        let query = sqlx::query("SELECT stream FROM streams WHERE offer_id = $1").bind(id.as_str());
-        self.db.fetch(query).await?.first().map(|row| row.stream(0)).transpose()
-    }
-
     /// `progress` is told how many more events have been checked.
     pub async fn verify(
         &self,
@@ -169,6 +163,8 @@ impl Store {
             ));
         } else if label.is_none() && last > 0 {
             verifier.fail_at(1, "the stream has events but no head");
+        } else if label.is_some_and(|label| label.parse::<OfferId>().is_err()) {
+            verifier.fail_at(1, "the stream is filed under something that is no offer id");
         } else if label.is_some() && stored.version < reached.version {
             verifier.fail_at(stored.version + 1, "it lies past the stream's head");
         } else if label.is_some() && (stored != reached || !summary_agrees || last == 0) {

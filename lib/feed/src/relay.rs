@@ -29,19 +29,16 @@ impl Progress {
     /// How far the stored runs reach from `relayed` with no gap. The runs are linked by their
     /// hashes, so if the log has the last place, it has them all.
     fn reach(&mut self, relayed: u64) -> Option<Head> {
-        let mut reached: Option<Head> = None;
-        while let Some(entry) = self.stored.first_entry() {
-            let (previous, head) = *entry.get();
-            let version = reached.map_or(relayed, |reached| reached.version);
-            if head.version > version {
-                if reached.map_or(previous.version > relayed, |reached| previous != reached) {
-                    break;
-                }
-                reached = Some(head);
+        // Runs stay until the cursor is seen past them, since moving it can fail or be skipped.
+        self.stored.retain(|_, (_, head)| head.version > relayed);
+        let mut runs = self.stored.values();
+        let (_, mut reached) = *runs.next().filter(|(previous, _)| previous.version <= relayed)?;
+        for (previous, head) in runs {
+            if *previous == reached {
+                reached = *head;
             }
-            entry.remove();
         }
-        reached
+        Some(reached)
     }
 
     fn is_repairing(&self) -> bool {
@@ -86,6 +83,8 @@ fn review(
         {
             progress.repair = Some(tokio::spawn(repair(feed.clone(), head.clone())));
             progress.stalled_scans = 0;
+            // What is remembered may be from a history that a restore has undone.
+            progress.stored.clear();
             repairs += 1;
         }
         lag += behind;

@@ -4,8 +4,9 @@
 //! change in one script, a miss is never taken for an answer, and Redis is believed only while a
 //! projector is known to be keeping it up. [`Views`] is the layout; [`ReadModels`] reads it.
 
-mod catalog;
+mod address;
 mod goods;
+mod goods_view;
 mod link;
 mod order_views;
 mod reads;
@@ -13,8 +14,8 @@ mod waiters;
 
 use std::sync::Arc;
 
-pub use catalog::Marks;
 pub use goods::Goods;
+pub use goods_view::Marks;
 pub use order_views::OrderView;
 pub use reads::ReadModels;
 pub use waiters::Waiter;
@@ -56,6 +57,15 @@ impl Views {
                       redis.call('PEXPIRE', KEYS[1], 2000)
                       return beats";
         self.link.call(&link::eval(script, &[self.key("heartbeat")])).await
+    }
+
+    /// Says that a projector can also see the log.
+    pub async fn note_sight_of_log(&self) -> Result<()> {
+        self.link.call(redis::cmd("SET").arg(self.key("sighted")).arg(1).arg("PX").arg(2000)).await
+    }
+
+    async fn has_sight_of_log(&self) -> Result<bool> {
+        self.link.call(redis::cmd("EXISTS").arg(self.key("sighted"))).await
     }
 
     /// Whether a projector has been at work for long enough to have found what is stale.

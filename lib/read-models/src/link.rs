@@ -10,17 +10,15 @@ use std::{
 
 use parking_lot::RwLock;
 use redis::{
-    AsyncConnectionConfig, Client, Cmd, ConnectionInfo, FromRedisValue, IntoConnectionInfo,
-    TlsMode,
-    aio::MultiplexedConnection,
-    cluster::ClusterClient,
-    cluster_async::ClusterConnection,
-    io::tcp::TcpSettings,
-    sentinel::{Sentinel, SentinelNodeConnectionInfo},
+    AsyncConnectionConfig, Client, Cmd, ConnectionInfo, FromRedisValue, aio::MultiplexedConnection,
+    cluster::ClusterClient, cluster_async::ClusterConnection, sentinel::Sentinel,
 };
 use tokio::{sync::Mutex, time::timeout};
 
-use crate::{Error, Result};
+use crate::{
+    Error, Result,
+    address::{Address, Topology, no_delay},
+};
 
 const CALL_DEADLINE: Duration = Duration::from_secs(1);
 const CONNECT_DEADLINE: Duration = Duration::from_secs(2);
@@ -39,12 +37,6 @@ pub(crate) fn eval(script: &str, keys: &[String]) -> Cmd {
     command
 }
 
-enum Topology {
-    Single,
-    Cluster,
-    Sentinel { master: String, node: SentinelNodeConnectionInfo },
-}
-
 enum Connection {
     Single(MultiplexedConnection),
     Cluster(ClusterConnection),
@@ -58,63 +50,10 @@ pub(crate) struct Link {
     dialling: Mutex<Option<(Instant, Error)>>,
 }
 
-fn no_delay() -> TcpSettings {
-    TcpSettings::default().set_nodelay(true)
-}
-
 impl Link {
-    /// `redis[s]://…`, `redis[s]+cluster://[user:password@]host:port,…`, or
-    /// `redis[s]+sentinel://[user:password@]host:port,…/master[/db][?sentinel_password=…]`.
     pub fn open(url: &str) -> Result<Self> {
-        let bad = |problem: &str| Error::Redis(problem.to_owned());
-        let node = |url: String| Ok(url.into_connection_info()?.set_tcp_settings(no_delay()));
-        let (scheme, rest) =
-            url.split_once("://").ok_or_else(|| bad("must start with redis:// or rediss://"))?;
-        let (topology, nodes) = match scheme.split_once('+').filter(|(_, kind)| *kind != "unix") {
-            None => (Topology::Single, node(url.to_owned()).map(|node| vec![node])),
-            Some((scheme, kind)) => {
-                let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-                let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
-                let (login, hosts) =
-                    authority.split_at(authority.rfind('@').map_or(0, |at| at + 1));
-                let nodes = |login: &str| {
-                    hosts
-                        .split(',')
-                        .map(|host| node(format!("{scheme}://{login}{host}")))
-                        .collect::<Result<_>>()
-                };
-                match (kind, path.split_once('/').unwrap_or((path, "0"))) {
-                    ("cluster", _) => (Topology::Cluster, nodes(login)),
-                    ("sentinel", ("", _)) => {
-                        return Err(bad("a sentinel URL must end with /<master name>"));
-                    }
-                    ("sentinel", (master, db)) => {
-                        let data = node(format!("redis://{login}localhost/{db}"))?
-                            .redis_settings()
-                            .clone();
-                        let mut node = SentinelNodeConnectionInfo::default()
-                            .set_redis_connection_info(data)
-                            .set_tcp_settings(no_delay());
-                        if scheme == "rediss" {
-                            node = node.set_tls_mode(TlsMode::Secure);
-                        }
-                        let login = query
-                            .strip_prefix("sentinel_password=")
-                            .map(|password| format!(":{password}@"));
-                        (
-                            Topology::Sentinel { master: master.to_owned(), node },
-                            nodes(&login.unwrap_or_default()),
-                        )
-                    }
-                    _ => {
-                        return Err(bad(
-                            "the scheme may end with +cluster or +sentinel, nothing else",
-                        ));
-                    }
-                }
-            }
-        };
-        Ok(Self { topology, nodes: nodes?, current: RwLock::default(), dialling: Mutex::default() })
+        let Address { topology, nodes } = url.parse()?;
+        Ok(Self { topology, nodes, current: RwLock::default(), dialling: Mutex::default() })
     }
 
     pub async fn call<T: FromRedisValue>(&self, command: &Cmd) -> Result<T> {

@@ -36,7 +36,7 @@ impl ReadModels {
     pub fn start(store: Store, views: Views) -> Self {
         let (redis_is_good, waiters) =
             (Arc::new(AtomicBool::new(false)), Arc::new(Waiters::default()));
-        tokio::spawn(watch_redis(views.clone(), Arc::downgrade(&redis_is_good)));
+        tokio::spawn(watch_redis(store.clone(), views.clone(), Arc::downgrade(&redis_is_good)));
         tokio::spawn(Waiters::listen(Arc::downgrade(&waiters), views.clone()));
         let orders = Batcher::new(2048, {
             let (views, redis_is_good) = (views.clone(), Arc::clone(&redis_is_good));
@@ -66,7 +66,8 @@ impl ReadModels {
     }
 
     /// Register first and read after, or a change in between is missed.
-    pub fn waiter(&self, order: OrderId) -> Waiter {
+    /// `None` if the order has too many waiters already.
+    pub fn waiter(&self, order: OrderId) -> Option<Waiter> {
         self.waiters.register(order)
     }
 
@@ -134,9 +135,15 @@ async fn read_orders(
     ids.iter().map(|id| found.get_mut(&id.stream())?.next()?).collect()
 }
 
-async fn watch_redis(views: Views, redis_is_good: Weak<AtomicBool>) {
+/// A projector that cannot see the log leaves the views stale. That is no loss while Postgres is
+/// down for everyone, but if this process can reach it, Postgres is the better source.
+async fn is_current(store: &Store, views: &Views) -> crate::Result<bool> {
+    Ok(views.are_kept_up().await? && (views.has_sight_of_log().await? || !store.answers().await))
+}
+
+async fn watch_redis(store: Store, views: Views, redis_is_good: Weak<AtomicBool>) {
     while let Some(flag) = redis_is_good.upgrade() {
-        let kept_up = views.are_kept_up().await;
+        let kept_up = is_current(&store, &views).await;
         let good = matches!(kept_up, Ok(true));
         match (flag.swap(good, Relaxed), kept_up) {
             (false, Ok(true)) => tracing::info!("reading from Redis"),

@@ -15,6 +15,8 @@ use tokio::{sync::watch, time::timeout};
 use crate::{Result, Views, link::within, order_views::CHANGES};
 
 const PATIENCE: Duration = Duration::from_secs(2);
+/// So that one buyer cannot take every long poll that an instance has room for.
+const MAX_FOR_ONE_ORDER: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Waiters(Mutex<HashMap<OrderId, watch::Sender<()>>>);
@@ -44,10 +46,11 @@ impl Drop for Waiter {
 }
 
 impl Waiters {
-    pub fn register(self: &Arc<Self>, order: OrderId) -> Waiter {
-        let changes =
-            self.0.lock().entry(order).or_insert_with(|| watch::Sender::new(())).subscribe();
-        Waiter { waiters: Arc::clone(self), order, changes }
+    pub fn register(self: &Arc<Self>, order: OrderId) -> Option<Waiter> {
+        let mut waiters = self.0.lock();
+        let sender = waiters.entry(order).or_insert_with(|| watch::Sender::new(()));
+        let has_room = sender.receiver_count() < MAX_FOR_ONE_ORDER;
+        has_room.then(|| Waiter { waiters: Arc::clone(self), order, changes: sender.subscribe() })
     }
 
     pub async fn listen(waiters: Weak<Self>, views: Views) {

@@ -13,7 +13,7 @@ mod server;
 
 pub use answer::{Answer, now};
 pub use auth::{
-    Admin, ApiKeys, Auditor, Buyer, Caller, Cashier, Gate, GateSettings, HasGate, Staff,
+    Admin, ApiKeys, Auditor, Buyer, Caller, Gate, GateSettings, HasGate, Payments, Staff,
     TokenSettings,
 };
 pub use error::{ApiError, ApiResult};

@@ -20,7 +20,7 @@ pub struct Done<T> {
     pub now: Timestamp,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct DetailsChange {
     pub details: Details,
     /// Whether an absent part clears what is stored, or leaves it.

@@ -26,7 +26,7 @@ struct Lane {
     shared: Arc<Shared>,
     stream: StreamId,
     queue: Arc<Queue>,
-    turn: Box<Turn>,
+    turn: Turn,
     /// Another instance wrote last time, so a joint commit would find this replica behind.
     contended: bool,
 }
@@ -40,7 +40,7 @@ pub(crate) fn spawn(shared: Arc<Shared>, stream: StreamId) -> Arc<Queue> {
         turn: Turn::new(stream, is_worker),
         contended: false,
     };
-    tokio::spawn(lane.run());
+    lane.shared.own.clone().spawn(lane.run());
     queue
 }
 
@@ -53,7 +53,7 @@ impl Lane {
             {
                 return;
             }
-            let_queue_fill(|| self.queue.len() + 1, FULL_BATCH).await;
+            self.let_callers_finish().await;
             self.queue.seal(&mut self.turn.batch);
             if let Err(failure) = self.serve().await {
                 if !matches!(failure, Failure::Refused(_)) {
@@ -64,9 +64,25 @@ impl Lane {
         }
     }
 
+    /// Requests that are already being handled join this batch rather than pay for the next.
+    async fn let_callers_finish(&self) {
+        if self.queue.len() < FULL_BATCH {
+            let queue = Arc::clone(&self.queue);
+            let _ = self
+                .shared
+                .callers
+                .spawn(async move { let_queue_fill(|| queue.len() + 1, FULL_BATCH).await })
+                .await;
+        }
+    }
+
     async fn serve(&mut self) -> Result<(), Failure> {
         while !self.turn.batch.is_empty() || self.turn.replica.offer().is_none() {
-            self.turn.refuse_overdue();
+            self.queue.refuse_overdue(&mut self.turn.batch);
+            if self.turn.in_doubt {
+                self.commit_alone().await?;
+                continue;
+            }
             // Losers are nearly free: one plain read confirms a whole batch of refusals.
             if !self.turn.expects_to_write(SystemTime::now().into()) {
                 let reading =
@@ -106,6 +122,7 @@ impl Lane {
             locked => locked?,
         };
         let head = locked.reading(self.stream).ok_or(Refusal::NoSuchOffer)?.head;
+        self.turn.in_doubt = false;
         let replica = &mut self.turn.replica;
         self.contended = replica.head() != head;
         while replica.head() != head {
@@ -127,21 +144,24 @@ impl Lane {
 
     /// Reads to the end of the log, from the start if the replica is on a history that was lost.
     async fn catch_up(&mut self) -> Result<(), Failure> {
-        let replica = &mut self.turn.replica;
-        let mut load_slot = None;
+        let Turn { replica, batch, .. } = &mut self.turn;
+        let (mut is_cold, mut load_slot) = (replica.offer().is_none(), None);
         loop {
             match self.shared.store.sequel(self.stream, replica.head()).await? {
                 Sequel::Forked => {
                     tracing::warn!(stream = %self.stream, "memory is not in the log; reloading");
-                    *replica = Replica::new(self.stream);
+                    (*replica, is_cold) = (Replica::new(self.stream), true);
                 }
                 Sequel::Events(run) => {
                     replica.extend(&run)?;
                     if !run.is_full_page() {
                         break;
                     }
-                    if load_slot.is_none() {
-                        load_slot = Some(self.shared.loads.acquire().await);
+                    self.queue.refuse_overdue(batch);
+                    while is_cold && load_slot.is_none() {
+                        load_slot =
+                            timeout(Duration::from_secs(1), self.shared.loads.acquire()).await.ok();
+                        self.queue.refuse_overdue(batch);
                     }
                 }
             }

@@ -19,11 +19,11 @@ use seckill_domain::{
     Actor, BuyerId, Change, Command, Creation, Failure, Offer, OfferId, Order, OrderId, Permit,
     Refusal, StreamId, Summary,
 };
-use seckill_event_store::{Batcher, Commit, Decoder, NewOffer, Store};
-use tokio::sync::Semaphore;
+use seckill_event_store::{Batcher, Commit, CreateOutcome, Decoder, Snapshot, Store};
+use tokio::{runtime::Handle, sync::Semaphore};
 
 use crate::{
-    job::{Job, Subject},
+    job::{Answer, Job, Subject},
     queue::Queue,
     turn::{Outbox, Turn},
 };
@@ -33,12 +33,16 @@ pub struct Writer(Arc<Shared>);
 
 struct Shared {
     store: Store,
+    /// Where lanes run.
+    own: Handle,
+    /// Where commands come from.
+    callers: Handle,
     is_worker: bool,
     outbox: Outbox,
     lanes: RwLock<Lanes>,
     /// Small turns of many offers share one transaction.
-    joint: Batcher<Box<Turn>, Box<Turn>>,
-    /// Long loads run a few at a time.
+    joint: Batcher<Turn, Turn>,
+    /// Long loads from the start of a stream run a few at a time.
     loads: Semaphore,
 }
 
@@ -53,27 +57,51 @@ impl Writer {
     ///
     /// In a process that is also a worker, due work follows the buyers of each turn in the same
     /// commit. That halves the commits of a rush, and the writes to the views.
+    ///
+    /// Lanes run on `own`, a runtime kept for them, in which `store` was opened. A commit is a
+    /// chain of round trips, and among the callers' tasks each link would wait for hundreds of
+    /// requests.
     pub fn start(
+        own: Handle,
         store: Store,
         is_worker: bool,
         on_commit: impl Fn(Commit) + Send + Sync + 'static,
     ) -> Self {
+        let callers = Handle::current();
+        let _in_own = own.enter();
         let outbox: Outbox = Arc::new(on_commit);
         let joint = Batcher::new(256, {
             let (store, outbox) = (store.clone(), Arc::clone(&outbox));
             move |turns| turn::commit_jointly(store.clone(), Arc::clone(&outbox), turns)
         });
         let (lanes, loads) = (RwLock::default(), Semaphore::new(2));
-        Self(Arc::new(Shared { store, is_worker, outbox, lanes, joint, loads }))
+        Self(Arc::new(Shared {
+            store,
+            own: own.clone(),
+            callers,
+            is_worker,
+            outbox,
+            lanes,
+            joint,
+            loads,
+        }))
     }
 
     /// Stores a draft. Sending the same creation again changes nothing.
     pub async fn create(&self, actor: Actor, creation: Creation) -> Result<Done<Summary>, Failure> {
+        self.0
+            .own
+            .spawn(self.clone().store_draft(actor, creation))
+            .await
+            .unwrap_or(Err(Failure::OutcomeUnknown))
+    }
+
+    async fn store_draft(self, actor: Actor, creation: Creation) -> Result<Done<Summary>, Failure> {
         let store = &self.0.store;
         loop {
             let (stream, now) = (StreamId(rand::random_range(1..=i32::MAX)), store.now().await?);
             let (offer, created) = Offer::create(stream, creation.clone(), actor.clone(), now)?;
-            if let NewOffer::Stored(run) = store.create(&offer, &created).await? {
+            if let CreateOutcome::Stored(run) = store.create(&offer, &created).await? {
                 (self.0.outbox)(Commit::new(&offer, run));
                 return Ok(Done { value: offer.summary().clone(), changed: true, now });
             }
@@ -103,7 +131,14 @@ impl Writer {
         actor: Actor,
         command: Command,
     ) -> Result<Done<Summary>, Failure> {
-        self.submit_to_offer(id, actor, command).await?.take(|subject| match subject {
+        let answer = match self.submit_if_loaded(id, &actor, &command).await {
+            Some(answer) => answer,
+            None => {
+                let stream = self.0.store.stream_of(id).await?.ok_or(Refusal::NoSuchOffer)?;
+                self.submit(stream, actor, command, None).await
+            }
+        };
+        answer?.take(|subject| match subject {
             Subject::Offer(summary) => Some(*summary),
             _ => None,
         })
@@ -111,17 +146,27 @@ impl Writer {
 
     /// What an order code issued now must say.
     pub async fn permit(&self, id: &OfferId, buyer: BuyerId) -> Result<Permit, Failure> {
-        let done = self
-            .submit_to_offer(id, Actor::Buyer(buyer.clone()), Command::IssueCode(buyer))
-            .await?;
-        let now = done.now;
-        let permit = done.take(|subject| match subject {
-            Subject::Price { stream, price_revision } => {
-                Some(Permit { order: OrderId::new(now, stream, rand::random()), price_revision })
+        let (actor, command) = (Actor::Buyer(buyer.clone()), Command::IssueCode(buyer.clone()));
+        let (stream, price_revision, now) = match self.submit_if_loaded(id, &actor, &command).await
+        {
+            Some(done) => {
+                let Done { value: (stream, price_revision), now, .. } =
+                    done?.take(|subject| match subject {
+                        Subject::Price { stream, price_revision } => Some((stream, price_revision)),
+                        _ => None,
+                    })?;
+                (stream, price_revision, now)
             }
-            _ => None,
-        });
-        permit.map(|done| done.value)
+            // The head knows enough, so asking for a closed offer never loads its orders.
+            None => {
+                let Snapshot { summary, now, .. } =
+                    self.0.store.offer(id).await?.ok_or(Refusal::NoSuchOffer)?;
+                summary.ensure_open_to(&buyer, now)?;
+                self.with_queue(summary.stream, Queue::request_load);
+                (summary.stream, summary.price_revision, now)
+            }
+        };
+        Ok(Permit { order: OrderId::new(now, stream, rand::random()), price_revision })
     }
 
     /// Any command on one order. `details` are stored only if the command changes the order.
@@ -150,10 +195,10 @@ impl Writer {
 
     /// Loads offers shortly before they open, so that the first buyers do not wait for it, and
     /// reports the depth of the queues. Runs until it is dropped.
-    pub async fn look_ahead(self) {
+    pub async fn look_ahead(self, store: Store) {
         for second in (0..10).cycle() {
             if second == 0 {
-                for stream in self.0.store.opening_soon().await.unwrap_or_default() {
+                for stream in store.opening_soon().await.unwrap_or_default() {
                     self.with_queue(stream, Queue::request_load);
                 }
             }
@@ -167,22 +212,16 @@ impl Writer {
         }
     }
 
-    async fn submit_to_offer(
+    async fn submit_if_loaded(
         &self,
         id: &OfferId,
-        actor: Actor,
-        command: Command,
-    ) -> Result<Done<Subject>, Failure> {
-        let known = self.0.lanes.read().by_id.get(id).copied();
-        if let Some(stream) = known {
-            match self.submit(stream, actor.clone(), command.clone(), None).await {
-                // After a restore the id may belong to a new stream.
-                Err(Failure::Refused(Refusal::NoSuchOffer)) => {}
-                answer => return answer,
-            }
-        }
-        let offer = self.0.store.offer(id).await?.ok_or(Refusal::NoSuchOffer)?;
-        self.submit(offer.summary.stream, actor, command, None).await
+        actor: &Actor,
+        command: &Command,
+    ) -> Option<Answer> {
+        let stream = self.0.lanes.read().by_id.get(id).copied()?;
+        let answer = self.submit(stream, actor.clone(), command.clone(), None).await;
+        // After a restore the id may belong to a new stream.
+        Some(answer).filter(|answer| !matches!(answer, Err(Failure::Refused(Refusal::NoSuchOffer))))
     }
 
     async fn submit(

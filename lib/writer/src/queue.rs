@@ -1,4 +1,4 @@
-use std::collections::VecDeque;
+use std::{collections::VecDeque, time::Instant};
 
 use parking_lot::Mutex;
 use seckill_domain::{Actor, Failure};
@@ -30,9 +30,9 @@ struct Waiting {
 /// What one turn is to do. Staff go first, then due work, then buyers.
 #[derive(Default)]
 pub(crate) struct Batch {
-    pub staff: Vec<Job>,
+    pub staff: VecDeque<Job>,
     pub due_work: bool,
-    pub buyers: Vec<Job>,
+    pub buyers: VecDeque<Job>,
 }
 
 impl Queue {
@@ -70,6 +70,16 @@ impl Queue {
 
     pub fn is_idle(&self) -> bool {
         self.len() == 0 && !self.waiting.lock().due_work
+    }
+
+    /// Refuses the commands whose time is up, here and in the batch already sealed.
+    pub fn refuse_overdue(&self, batch: &mut Batch) {
+        let (waiting, now) = (&mut *self.waiting.lock(), Instant::now());
+        for line in [&mut batch.staff, &mut batch.buyers, &mut waiting.staff, &mut waiting.buyers] {
+            while let Some(job) = line.pop_front_if(|job| job.is_overdue(now)) {
+                job.answer(Err(Failure::Overloaded));
+            }
+        }
     }
 
     pub async fn woken(&self) {

@@ -15,6 +15,8 @@ pub(crate) type Outbox = Arc<dyn Fn(Commit) + Send + Sync>;
 pub(crate) struct Turn {
     pub replica: Replica,
     pub batch: Batch,
+    /// A commit may still be on its way into the log, so a read without the lock proves nothing.
+    pub in_doubt: bool,
     encoder: Encoder,
     is_worker: bool,
 }
@@ -27,13 +29,14 @@ struct Decided {
 }
 
 impl Turn {
-    pub fn new(stream: StreamId, is_worker: bool) -> Box<Self> {
-        Box::new(Self {
+    pub fn new(stream: StreamId, is_worker: bool) -> Self {
+        Self {
             replica: Replica::new(stream),
             batch: Batch::default(),
+            in_doubt: false,
             encoder: Encoder::default(),
             is_worker,
-        })
+        }
     }
 
     /// Whether memory, which may be behind, expects the batch to record anything.
@@ -65,26 +68,19 @@ impl Turn {
                     }
                 }
             }
-            jobs.append(&mut writing);
+            jobs.extend(writing);
         }
     }
 
     pub fn fail(&mut self, failure: &Failure) {
+        self.in_doubt |= *failure == Failure::OutcomeUnknown;
         self.batch.drain().for_each(|job| job.answer(Err(failure.clone())));
-    }
-
-    pub fn refuse_overdue(&mut self) {
-        let now = Instant::now();
-        for jobs in [&mut self.batch.staff, &mut self.batch.buyers] {
-            let overdue = jobs.partition_point(|job| job.is_overdue(now));
-            jobs.drain(..overdue).for_each(|job| job.answer(Err(Failure::Overloaded)));
-        }
     }
 
     /// Staff go first, so that a payment beats its order's expiry; then due work, so that buyers
     /// get the stock that it frees.
     fn decide(&mut self, now: Timestamp) -> Decided {
-        let Self { replica, batch, encoder, is_worker } = self;
+        let Self { replica, batch, encoder, is_worker, .. } = self;
         let (mut details, mut answers) = (Vec::new(), Vec::with_capacity(batch.len()));
         let run = replica.write(|offer, run| {
             run.records.reserve(2 * batch.len());
@@ -145,7 +141,7 @@ pub(crate) async fn timed_lock<T>(locking: impl Future<Output = T>) -> T {
 
 /// Decides and commits the turns whose streams are locked and whose replicas are at their heads,
 /// and only then answers them. The other turns are left as they were.
-pub(crate) async fn commit(locked: Locked, turns: &mut [Box<Turn>], outbox: &Outbox) {
+pub(crate) async fn commit(locked: Locked, turns: &mut [Turn], outbox: &Outbox) {
     let mut ready: Vec<_> = (turns.iter_mut())
         .filter_map(|turn| {
             let reading = locked.reading(turn.replica.stream())?;
@@ -186,8 +182,8 @@ pub(crate) async fn commit(locked: Locked, turns: &mut [Box<Turn>], outbox: &Out
 pub(crate) async fn commit_jointly(
     store: Store,
     outbox: Outbox,
-    mut turns: Vec<Box<Turn>>,
-) -> Vec<Box<Turn>> {
+    mut turns: Vec<Turn>,
+) -> Vec<Turn> {
     let streams: Vec<_> = turns.iter().map(|turn| turn.replica.stream()).collect();
     match timed_lock(store.try_lock(&streams)).await {
         Ok(locked) => commit(locked, &mut turns, &outbox).await,

@@ -104,6 +104,7 @@ impl Output {
 impl Shop {
     /// The stores alone.
     pub fn new() -> Self {
+        rlimit::increase_nofile_limit(u64::MAX).unwrap();
         let dir = TempDir::new().unwrap();
         let stores = Stores::start(dir.path(), "store-password").unwrap();
         let keys = ["admin", "payments", "fulfilment", "auditor"]

@@ -1,6 +1,6 @@
 //! Tokens from the shop's OIDC provider, checked against its published keys.
 //!
-//! The last good key set is kept through any outage of the provider. An unknown key id may mean a
+//! The last good key set is kept through any outage of the provider. An unknown key may mean a
 //! rotation, so it causes a fetch, but only one in a while however many such tokens arrive.
 
 use std::{
@@ -100,20 +100,31 @@ impl Provider {
         if ![Algorithm::RS256, Algorithm::ES256, Algorithm::EdDSA].contains(&header.alg) {
             return Err(rejected(&ErrorKind::InvalidAlgorithm.into()));
         }
-        if self.keys_for(&header).is_empty() {
-            // In a task of its own, so that a caller who hangs up cannot waste the one fetch.
-            let _ = tokio::spawn(Arc::clone(self).look_for(header.clone())).await;
+        if let Some(outcome) = self.check(token, &header, digest) {
+            return outcome;
         }
-        let mut outcome = Err(match self.keys.read().is_empty() {
-            true => ApiError::new(
-                ErrorCode::Unavailable,
-                "The login provider's keys could not be fetched yet.",
-            ),
-            false => unauthenticated(
-                "The token is refused: its key (`kid`) is not among the provider's.",
-            ),
-        });
-        for key in self.keys_for(&header) {
+        // No known key made this signature, so the provider may have a new one. The fetch has a
+        // task of its own, so that a caller who hangs up cannot waste it.
+        let _ = tokio::spawn(Arc::clone(self).refresh_on_demand()).await;
+        self.check(token, &header, digest).unwrap_or_else(|| {
+            Err(if self.keys.read().is_empty() {
+                ApiError::new(
+                    ErrorCode::Unavailable,
+                    "The login provider's keys could not be fetched yet.",
+                )
+            } else if self.keys_for(&header).is_empty() {
+                unauthenticated(
+                    "The token is refused: its key (`kid`) is not among the provider's.",
+                )
+            } else {
+                rejected(&ErrorKind::InvalidSignature.into())
+            })
+        })
+    }
+
+    /// `None` if no known key made the signature.
+    fn check(&self, token: &str, header: &Header, digest: [u8; 32]) -> Option<ApiResult<BuyerId>> {
+        self.keys_for(header).iter().find_map(|key| {
             match jsonwebtoken::decode::<Claims>(token, &key.key, &key.validation)
                 .map(|token| token.claims)
             {
@@ -121,15 +132,15 @@ impl Provider {
                     let verified = Verified {
                         buyer: sub.clone(),
                         expires_at_seconds: exp,
-                        key: Arc::downgrade(&key),
+                        key: Arc::downgrade(key),
                     };
                     self.verified.insert(digest, verified);
-                    return Ok(sub);
+                    Some(Ok(sub))
                 }
-                Err(error) => outcome = Err(rejected(&error)),
+                Err(error) if *error.kind() == ErrorKind::InvalidSignature => None,
+                Err(error) => Some(Err(rejected(&error))),
             }
-        }
-        outcome
+        })
     }
 
     fn keys_for(&self, header: &Header) -> Vec<Arc<Key>> {
@@ -140,10 +151,9 @@ impl Provider {
         self.keys.read().iter().filter(fits).cloned().collect()
     }
 
-    async fn look_for(self: Arc<Self>, header: Header) {
+    async fn refresh_on_demand(self: Arc<Self>) {
         let mut last = self.fetching.lock().await;
-        if self.keys_for(&header).is_empty() && last.is_none_or(|last| last.elapsed() >= COOL_DOWN)
-        {
+        if last.is_none_or(|last| last.elapsed() >= COOL_DOWN) {
             self.refresh().await;
             *last = Some(Instant::now());
         }

@@ -46,12 +46,6 @@ pub trait HasGate: Send + Sync {
     fn gate(&self) -> &Gate;
 }
 
-impl HasGate for Gate {
-    fn gate(&self) -> &Gate {
-        self
-    }
-}
-
 impl<S: HasGate> HasGate for Arc<S> {
     fn gate(&self) -> &Gate {
         S::gate(self)
@@ -170,7 +164,7 @@ macro_rules! role {
 }
 
 role!(Admin, Admin);
-role!(Cashier, Payments);
+role!(Payments, Payments);
 role!(Auditor, Auditor);
 
 /// A buyer, or an admin acting for one.

@@ -79,7 +79,8 @@ impl Views {
         Ok(values.iter().map(|value| serde_json::from_slice(value.as_deref()?).ok()).collect())
     }
 
-    /// Takes the goods list from `old` to `new` in one step, unless someone else has moved it.
+    /// Takes the goods list from `old` to `new` in one step, unless it has moved or been lost
+    /// meanwhile. Marks that are unreadable never block their own repair.
     pub async fn write_goods(
         &self,
         old: Option<&Marks>,
@@ -88,7 +89,7 @@ impl Views {
     ) -> Result<bool> {
         let script = "
             local marks = redis.call('HGET', KEYS[1], 'marks') or ''
-            if marks ~= ARGV[1] and #marks % 12 == 1 then
+            if marks ~= ARGV[1] and (marks == '' or #marks % 12 == 1) then
                 return 0
             end
             for i = 2, #ARGV, 2 do
