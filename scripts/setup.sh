@@ -18,6 +18,8 @@ is_installed() {
     ca-certificates) [ -s /etc/ssl/certs/ca-certificates.crt ] || [ -s /etc/ssl/cert.pem ] ;;
     tzdata) [ -e /usr/share/zoneinfo/Asia/Shanghai ] ;;
     chromium-driver) has chromedriver ;;
+    # Without user namespaces, as in many containers, Debian's Chromium needs this to run as a user.
+    chromium-sandbox) [ "$(id -u)" = 0 ] || ! has apt-get || [ -e /usr/lib/chromium/chrome-sandbox ] ;;
     *) has "$1" ;;
     esac
 }

@@ -50,6 +50,13 @@ async fn examine(
 ) -> Result<Vec<(&'static str, String)>> {
     lab.sql("VACUUM ANALYZE; CHECKPOINT")?;
     let mut figures = Vec::new();
+    let disk: f64 = lab.sql("SELECT pg_total_relation_size('events')")?.parse()?;
+    let [_, (_, redis), _] = lab.stores.urls();
+    let info: redis::InfoDict = redis::cmd("INFO").query(&mut redis::Client::open(redis)?)?;
+    let memory = info.get::<f64>("used_memory").context("Redis did not say its size")?;
+    for (name, bytes) in [("Postgres disk an order", disk), ("Redis memory an order", memory)] {
+        figures.push((name, format!("{} bytes", figure(bytes / orders as f64))));
+    }
     let writer = lab.seckill("command-api").await?;
     let empty = resident_mb(&writer);
     let load = Load {

@@ -138,7 +138,30 @@ pub async fn run(lab: &mut Lab) -> Result<()> {
     }
     scene.pay_under("15,000 clients stop in mid-request", async { Ok(String::new()) }).await?;
     drop(slow);
-    expiry(lab).await
+    expiry(lab).await?;
+    quiet_expiry(lab).await
+}
+
+async fn quiet_expiry(lab: &mut Lab) -> Result<()> {
+    lab.reset()?;
+    let server = lab.seckill(ALL_ROLES).await?;
+    let targets = lab
+        .offers(&server, "phone", 20, json!({ "stock": 1, "payment_window_seconds": 2 }))
+        .await?;
+    let trickle = Load {
+        connections: 1,
+        rate: Some(13.0),
+        ..Load::new(&server, Requests::reservations(&buyers(&targets, 0..20)))
+    };
+    trickle.run().await?.rate_of(202)?;
+    lab.until_viewed(&targets, 3 * targets.len()).await?;
+    let latest = lab.sql(
+        "SELECT round(extract(epoch FROM max(expired.at - (reserved.data ->> 'expires_at')::timestamptz)), 2)
+         FROM events expired JOIN events reserved USING (order_id)
+         WHERE expired.type = 'order_expired' AND reserved.type = 'order_reserved'",
+    )?;
+    println!("\nOn an idle server, the latest of 20 holds expired {latest} s after its deadline.");
+    Ok(())
 }
 
 /// The holds fall due while no worker runs, so that all are due in the same instant.
