@@ -129,10 +129,19 @@ impl Load {
     }
 
     pub async fn run(self) -> Result<Outcome> {
+        self.connect().await?.await
+    }
+
+    /// Opens the connections. The load starts when the result is awaited.
+    pub async fn connect(self) -> Result<impl Future<Output = Result<Outcome>>> {
         let mut connections = Vec::new();
         for port in self.ports.iter().cycle().take(self.connections) {
             connections.push(Connection::to(*port).await?);
         }
+        Ok(self.run_on(connections))
+    }
+
+    async fn run_on(self, connections: Vec<Connection>) -> Result<Outcome> {
         let (started, latency) = (Instant::now(), Histogram::new(3)?);
         let outcome = Outcome {
             started,

@@ -96,10 +96,10 @@ pub async fn run(lab: &mut Lab) -> Result<()> {
         rate: Some(1_000_000.0),
         ..Load::new(&scene.server, Requests::reservations(&scene.crowd(600_000)))
     };
-    let flood = Load { time_limit: Duration::from_secs_f64(SECONDS), ..flood };
+    let flood = Load { time_limit: Duration::from_secs_f64(SECONDS), ..flood }.connect().await?;
     scene
         .pay_under("A million buyers a second are due, on 18,000 connections", async {
-            Ok(answers(&flood.run().await?))
+            Ok(answers(&flood.await?))
         })
         .await?;
 
@@ -122,9 +122,10 @@ pub async fn run(lab: &mut Lab) -> Result<()> {
             connections: polls,
             ..Load::new(&scene.server, Requests::polls(&crowd, "?while=reserved&wait=3"))
         };
+        let waiting = waiting.connect().await?;
         scene
             .pay_under(&format!("{} long polls", figure(polls as f64)), async {
-                Ok(answers(&waiting.run().await?))
+                Ok(answers(&waiting.await?))
             })
             .await?;
     }
