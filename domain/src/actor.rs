@@ -13,11 +13,14 @@ pub enum Actor {
 }
 
 impl Actor {
+    pub const BUYER_PREFIX: &str = "buyer:";
+    pub const WORKER: &str = "worker";
+
     pub fn to_text(&self) -> CompactString {
         match self {
-            Self::Buyer(id) => CompactString::const_new("buyer:") + id,
+            Self::Buyer(id) => CompactString::const_new(Self::BUYER_PREFIX) + id,
             Self::Staff(name) => name.as_str().into(),
-            Self::Worker => CompactString::const_new("worker"),
+            Self::Worker => CompactString::const_new(Self::WORKER),
         }
     }
 }
@@ -32,9 +35,9 @@ impl FromStr for Actor {
     type Err = BadValue;
 
     fn from_str(text: &str) -> Result<Self, BadValue> {
-        match text.strip_prefix("buyer:") {
+        match text.strip_prefix(Self::BUYER_PREFIX) {
             Some(id) => id.parse().map(Self::Buyer),
-            None if text == "worker" => Ok(Self::Worker),
+            None if text == Self::WORKER => Ok(Self::Worker),
             None => text.parse().map(Self::Staff),
         }
     }

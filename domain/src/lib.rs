@@ -34,7 +34,7 @@ pub use event::{
 pub use ids::{OrderId, StreamId};
 pub use json_object::JsonObject;
 pub use money::{Currency, Money, Quantity, Stock};
-pub use offer::Offer;
+pub use offer::{Offer, Undo};
 pub use order::{Order, OrderStatus, Payment, PaymentStatus};
 pub use refusal::{BadValue, Failure, Fault, Refusal};
 pub use summary::{OfferStatus, Summary, Units};

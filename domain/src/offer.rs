@@ -2,7 +2,8 @@ use std::sync::Arc;
 
 use crate::{
     Actor, Change, Command, Creation, Event, Order, OrderId, Refusal, Reservation, StreamId,
-    Summary, Timestamp, order_book::OrderBook,
+    Summary, Timestamp,
+    order_book::{Journal, OrderBook},
 };
 
 /// The whole state of one stream: an offer's terms, its stock and all its orders.
@@ -12,6 +13,13 @@ pub struct Offer {
     pub(crate) orders: OrderBook,
     /// Handed to the next order if that buys the same thing in the same instant.
     pub(crate) last_reservation: Option<Arc<Reservation>>,
+}
+
+/// Takes back what was done in [`Offer::tentatively`].
+#[derive(Debug)]
+pub struct Undo {
+    summary: Summary,
+    orders: Journal,
 }
 
 impl Offer {
@@ -125,6 +133,20 @@ impl Offer {
             self.apply(&event);
             event
         }))
+    }
+
+    /// Makes changes that can be taken back, at a cost that does not grow with the offer.
+    pub fn tentatively(&mut self, change: impl FnOnce(&mut Self)) -> Undo {
+        let summary = self.summary.clone();
+        self.orders.open_journal();
+        change(self);
+        Undo { summary, orders: self.orders.close_journal() }
+    }
+
+    /// Nothing else may have changed the offer since `undo` was made.
+    pub fn undo(&mut self, undo: Undo) {
+        self.summary = undo.summary;
+        self.orders.undo(undo.orders);
     }
 
     /// Time never runs backwards within a stream, whatever the database's clock does.

@@ -51,6 +51,16 @@ pub(crate) struct OrderBook {
     queued: VecDeque<Index>,
     /// The earliest of these is always still open; later ones may have moved on.
     deadlines: BinaryHeap<Reverse<(Timestamp, Index)>>,
+    journal: Option<Journal>,
+}
+
+/// What it takes to put the book back as it was.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Journal {
+    /// How many orders there were.
+    count: usize,
+    /// Those of them that changed, as they were before each change.
+    before: Vec<Order>,
 }
 
 impl OrderBook {
@@ -123,6 +133,9 @@ impl OrderBook {
             return;
         };
         let order = &mut self.slots[index as usize].order;
+        if let Some(journal) = self.journal.as_mut().filter(|kept| (index as usize) < kept.count) {
+            journal.before.push(order.clone());
+        }
         let before = order.units().taken() as u32;
         change(order);
         let after = order.units().taken() as u32;
@@ -132,10 +145,62 @@ impl OrderBook {
                 account.units = account.units.saturating_sub(before).saturating_add(after);
             }
         }
-        while self.first_queued().is_some_and(|order| order.status != OrderStatus::Queued) {
-            self.queued.pop_front();
+        self.drop_what_is_not_due();
+    }
+
+    pub fn open_journal(&mut self) {
+        self.journal = Some(Journal { count: self.slots.len(), before: Vec::new() });
+    }
+
+    pub fn close_journal(&mut self) -> Journal {
+        self.journal.take().unwrap_or_default()
+    }
+
+    pub fn undo(&mut self, journal: Journal) {
+        while self.slots.len() > journal.count {
+            self.remove_last();
         }
-        while self.first_to_expire().is_some_and(|order| !order.status.is_open()) {
+        for old in journal.before.into_iter().rev() {
+            if let Some(index) = self.index_of(old.id) {
+                self.queued.push_front(index);
+                self.deadlines.push(Reverse((old.reservation.expires_at, index)));
+                self.update(old.id, |order| *order = old);
+            }
+        }
+        self.drop_what_is_not_due();
+    }
+
+    fn remove_last(&mut self) {
+        let Some(Slot { order, previous }) = self.slots.pop() else {
+            return;
+        };
+        let (index, id, buyer) =
+            (self.slots.len() as Index, self.hash(order.id), self.hash(&order.buyer));
+        if let Ok(entry) = self.by_id.find_entry(Key::spread(id), |key| key.index == index) {
+            entry.remove();
+        }
+        let is_its_own = |account: &Account| account.latest.index == index;
+        match (self.by_buyer.find_entry(Key::spread(buyer), is_its_own), previous) {
+            (Ok(entry), Some(previous)) => {
+                let account = entry.into_mut();
+                account.latest.index = previous;
+                account.units = account.units.saturating_sub(order.units().taken() as u32);
+            }
+            (Ok(entry), None) => drop(entry.remove()),
+            (Err(_), _) => {}
+        }
+    }
+
+    /// After an undo, an entry's place may be empty, or another order's.
+    fn drop_what_is_not_due(&mut self) {
+        let order = |index: &Index| self.slots.get(*index as usize).map(|slot| &slot.order);
+        let is_queued = |order: &Order| order.status == OrderStatus::Queued;
+        while self.queued.pop_front_if(|index| !order(index).is_some_and(is_queued)).is_some() {}
+        while let Some(Reverse((deadline, index))) = self.deadlines.peek()
+            && !order(index).is_some_and(|order| {
+                order.status.is_open() && order.reservation.expires_at == *deadline
+            })
+        {
             self.deadlines.pop();
         }
     }

@@ -1,4 +1,4 @@
--- One row for each offer: the head of its stream. All but `watch_from` follows from `events`.
+-- One row for each offer: the head of its stream. All but `watch_from` follows from the log.
 CREATE TABLE streams (
     stream     integer PRIMARY KEY,
     offer_id   text COLLATE "C" NOT NULL UNIQUE,
@@ -23,66 +23,81 @@ CREATE INDEX streams_by_sale ON streams (sale, starts_at, offer_id) WHERE sale I
 CREATE INDEX streams_listed ON streams (stream) WHERE listed;
 CREATE INDEX streams_watched ON streams (watch_from) WHERE watch_from IS NOT NULL;
 
--- The log. `data` is json, not jsonb, because the hash covers the stored bytes.
-CREATE TABLE events (
+-- The log. A row is a block: consecutive events that differ only in their order and buyer.
+CREATE TABLE blocks (
+    -- Of the block's last event.
     version        bigint NOT NULL,
     at             timestamptz NOT NULL,
     stream         integer NOT NULL,
     schema_version smallint NOT NULL,
-    -- The 128 bits of the order's ULID.
-    order_id       uuid,
-    -- Only on order_reserved.
-    buyer_id       text COLLATE "C",
+    -- Each event is followed at once by the worker's order_created for the same order.
+    created        boolean NOT NULL,
     type           text COLLATE "C" NOT NULL,
-    actor          text NOT NULL,
+    -- NULL if each event's actor is its buyer.
+    actor          text,
+    -- json, not jsonb, because the hash covers the stored bytes.
     data           json NOT NULL,
-    hash           bytea NOT NULL,
+    -- The 128 bits of each order's ULID. Empty for the one event of a block about the offer.
+    order_ids      uuid[] NOT NULL,
+    -- Empty except on order_reserved.
+    buyer_ids      text[] COLLATE "C" NOT NULL,
+    -- 32 bytes for each event, in order.
+    hashes         bytea NOT NULL,
     PRIMARY KEY (stream, version)
+) WITH (toast_tuple_target = 8160);
+
+-- Staff search finds rare statuses here; the two events of the rush stay out of it.
+CREATE INDEX blocks_by_type ON blocks (stream, type, version)
+    WHERE type <> 'order_reserved' AND type <> 'order_created';
+
+-- The log with a row for each event.
+CREATE VIEW events AS
+SELECT stream, b.version - last + n AS version, at,
+       CASE WHEN is_creation THEN 'order_created' ELSE type END AS type,
+       CASE WHEN is_creation THEN 1::smallint ELSE schema_version END AS schema_version,
+       CASE WHEN is_creation THEN 'worker' ELSE coalesce(actor, 'buyer:' || buyer_ids[place]) END AS actor,
+       order_ids[place] AS order_id,
+       CASE WHEN NOT is_creation THEN buyer_ids[place] END AS buyer_id,
+       CASE WHEN is_creation THEN '{}' ELSE data END AS data,
+       substring(hashes FROM 32 * n + 1 FOR 32) AS hash,
+       b.version AS block
+FROM blocks b,
+     LATERAL (SELECT (greatest(cardinality(order_ids), 1) << created::int) - 1) size (last),
+     generate_series(0, last) n,
+     LATERAL (SELECT created AND n % 2 = 1, (n >> created::int) + 1) event (is_creation, place);
+
+-- A stretch of one stream's events. Unlike a condition on `events.version`, it uses the index.
+CREATE FUNCTION events_between(of_stream integer, first bigint, last bigint) RETURNS SETOF events
+LANGUAGE sql STABLE AS $$
+    SELECT * FROM events
+    WHERE stream = of_stream AND version BETWEEN first AND last AND block >= first
+      AND block <= coalesce((SELECT min(version) FROM blocks WHERE stream = of_stream AND version >= last), last)
+$$;
+
+-- Finds an order's events and a buyer's orders: a row for each element of `blocks.order_ids`.
+CREATE TABLE order_places (
+    block    bigint NOT NULL,
+    stream   integer NOT NULL,
+    place    integer NOT NULL,
+    order_id uuid NOT NULL,
+    buyer_id text COLLATE "C"
 );
 
-CREATE INDEX events_by_order ON events (order_id) WHERE order_id IS NOT NULL;
-CREATE INDEX events_by_buyer ON events (buyer_id) WHERE buyer_id IS NOT NULL;
--- Staff search finds rare statuses here; the two events of the rush stay out of it.
-CREATE INDEX events_by_type ON events (stream, type, version)
-    WHERE type <> 'order_reserved' AND type <> 'order_created';
+CREATE INDEX order_places_by_order ON order_places (order_id);
+-- A key of four bytes takes about half the time to insert that the text does.
+CREATE INDEX order_places_by_buyer ON order_places (hashtext(buyer_id)) WHERE buyer_id IS NOT NULL;
 
 CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     RAISE EXCEPTION '% on % is refused: the log is append-only', TG_OP, TG_TABLE_NAME;
 END $$;
 
-CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON events
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON blocks
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON order_places
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER append_only BEFORE DELETE OR TRUNCATE ON streams
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
-
--- Takes streams' write locks for the rest of the transaction, then reads their heads and the clock.
--- Without `patient`, a stream that is locked elsewhere is left out. Every setting is local to the
--- transaction, so a connection pooler cannot leak or lose one. 1936026475 is "seck" in ASCII, and
--- keeps these advisory locks apart from any other program's.
-CREATE FUNCTION lock_streams(wanted integer[], patient boolean)
-RETURNS TABLE (stream integer, version bigint, hash bytea, now_micros bigint)
-LANGUAGE plpgsql AS $$
-DECLARE
-    now_millis bigint;
-BEGIN
-    PERFORM set_config('lock_timeout', '1s', true),
-            set_config('idle_in_transaction_session_timeout', '3s', true),
-            set_config('tcp_user_timeout', '3s', true),
-            -- Planning the write path's statements each time would cost more than running them.
-            set_config('plan_cache_mode', 'force_generic_plan', true),
-            CASE WHEN current_setting('synchronous_commit') NOT IN ('on', 'remote_apply')
-                 THEN set_config('synchronous_commit', 'on', true) END;
-    IF patient THEN
-        PERFORM pg_advisory_xact_lock(1936026475, s) FROM unnest(wanted) s;
-    ELSE
-        wanted := ARRAY(SELECT s FROM unnest(wanted) s WHERE pg_try_advisory_xact_lock(1936026475, s));
-    END IF;
-    -- Statements of their own, so that the clock and the snapshot are from after the locks.
-    now_millis := floor(extract(epoch FROM clock_timestamp()) * 1000);
-    RETURN QUERY SELECT s.stream, s.version, s.hash, now_millis * 1000
-                 FROM streams s WHERE s.stream = ANY (wanted);
-END $$;
 
 -- How far each stream has been put on JetStream, and turned into webhook deliveries.
 CREATE TABLE cursors (
@@ -118,3 +133,97 @@ CREATE TABLE deliveries (
 CREATE INDEX deliveries_due ON deliveries (next_attempt_at) WHERE next_attempt_at IS NOT NULL;
 CREATE INDEX deliveries_failed ON deliveries (id) WHERE next_attempt_at IS NULL AND delivered_at IS NULL;
 CREATE INDEX deliveries_by_stream ON deliveries (stream, id);
+
+-- The write path. Every setting is local to the transaction, so a connection pooler cannot leak or
+-- lose one. 1936026475 is "seck" in ASCII, and keeps these advisory locks apart from any other
+-- program's. Times are answered as microseconds since 1970.
+
+-- Waits for a stream's write lock, then reads its head and the clock.
+CREATE FUNCTION lock_stream(wanted integer) RETURNS TABLE (version bigint, hash bytea, now bigint)
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM set_config('lock_timeout', '1s', true),
+            set_config('idle_in_transaction_session_timeout', '3s', true),
+            set_config('tcp_user_timeout', '3s', true);
+    PERFORM pg_advisory_xact_lock(1936026475, wanted);
+    -- A statement of its own, so that the clock and the snapshot are from after the lock.
+    RETURN QUERY SELECT s.version, s.hash, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint
+                 FROM streams s WHERE s.stream = wanted;
+END $$;
+
+-- Appends to each stream that is not locked elsewhere and whose head is still `head_previous`, if
+-- the clock is between `not_before` and `not_after`. Answers which streams it appended to.
+-- The arrays of each prefix are the columns of one list of rows.
+CREATE FUNCTION append(
+    not_before timestamptz, not_after timestamptz,
+    head_stream integer[], head_previous bytea[], head_version bigint[], head_hash bytea[],
+    head_summary text[], head_sale text[], head_starts_at timestamptz[],
+    head_updated_at timestamptz[], head_listed boolean[], head_due_at timestamptz[],
+    block_stream integer[], block_version bigint[], block_at timestamptz[],
+    block_schema_version smallint[], block_created boolean[], block_type text[], block_actor text[],
+    block_data text[], block_hashes bytea[],
+    -- A block's orders are a slice of `all_order_ids`, and its buyers are the lines of one text.
+    block_first_order integer[], block_last_order integer[], block_buyers text[], all_order_ids uuid[],
+    -- For an address or metadata, NULL leaves what is stored.
+    detail_stream integer[], detail_order uuid[], detail_buyer text[], detail_address text[],
+    detail_metadata text[],
+    OUT appended integer[], OUT now bigint)
+-- Planning these statements each time would cost more than running them.
+LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    wanted integer;
+    locked integer[] := '{}';
+    clock timestamptz;
+BEGIN
+    FOREACH wanted IN ARRAY head_stream LOOP
+        IF pg_try_advisory_xact_lock(1936026475, wanted) THEN
+            locked := locked || wanted;
+        END IF;
+    END LOOP;
+    clock := clock_timestamp();
+    now := extract(epoch FROM clock) * 1e6;
+    IF clock < not_before OR clock > not_after THEN
+        locked := '{}';
+    END IF;
+    IF current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN
+        PERFORM set_config('synchronous_commit', 'on', true);
+    END IF;
+
+    WITH moved AS (
+        UPDATE streams s
+        SET version = h.version, hash = h.hash, summary = h.summary::json, sale = h.sale,
+            starts_at = h.starts_at, updated_at = h.updated_at, listed = h.listed,
+            due_at = h.due_at, watch_from = 'epoch'
+        FROM (SELECT unnest(head_stream), unnest(head_previous), unnest(head_version), unnest(head_hash),
+                     unnest(head_summary), unnest(head_sale), unnest(head_starts_at),
+                     unnest(head_updated_at), unnest(head_listed), unnest(head_due_at))
+             h (stream, previous, version, hash, summary, sale, starts_at, updated_at, listed, due_at)
+        WHERE s.stream = h.stream AND s.hash = h.previous AND s.stream = ANY (locked)
+        RETURNING s.stream),
+    stored AS (
+        INSERT INTO blocks (stream, version, at, schema_version, created, type, actor, data, hashes, order_ids, buyer_ids)
+        SELECT stream, version, at, schema_version, created, type, actor, data::json, hashes,
+               all_order_ids[first:last], string_to_array(buyers, E'\n')
+        FROM (SELECT unnest(block_stream), unnest(block_version), unnest(block_at), unnest(block_schema_version),
+                     unnest(block_created), unnest(block_type), unnest(block_actor), unnest(block_data),
+                     unnest(block_hashes), unnest(block_first_order), unnest(block_last_order), unnest(block_buyers))
+             b (stream, version, at, schema_version, created, type, actor, data, hashes, first, last, buyers)
+        WHERE stream IN (SELECT stream FROM moved)
+        RETURNING stream, version, order_ids, buyer_ids),
+    placed AS (
+        INSERT INTO order_places (block, stream, place, order_id, buyer_id)
+        SELECT version, stream, generate_series(1, cardinality(order_ids)), unnest(order_ids), unnest(buyer_ids)
+        FROM stored)
+    SELECT ARRAY(SELECT stream FROM moved) INTO appended;
+
+    IF cardinality(detail_order) > 0 THEN
+        INSERT INTO order_details AS stored (order_id, buyer_id, address, metadata)
+        SELECT order_id, buyer_id, address::json, metadata::json
+        FROM unnest(detail_stream, detail_order, detail_buyer, detail_address, detail_metadata)
+             d (stream, order_id, buyer_id, address, metadata)
+        WHERE stream = ANY (appended)
+        ON CONFLICT (order_id) DO UPDATE
+        SET address = coalesce(excluded.address, stored.address),
+            metadata = coalesce(excluded.metadata, stored.metadata);
+    END IF;
+END $$;

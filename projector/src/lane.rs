@@ -1,10 +1,13 @@
 //! The task that keeps one offer's view up.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
+};
 
 use seckill_domain::StreamId;
 use seckill_event_store::{Head, Sequel};
-use seckill_feed::{Inbox, Reader};
+use seckill_feed::{Inbox, Reader, pause_among};
 use seckill_read_models::{Error, Result};
 use tokio::time::sleep;
 
@@ -65,6 +68,11 @@ impl Lane {
             // Another projector is at work. Racing it would only double the cost.
             Folded::Conflict => self.reader.stand_by(Duration::from_secs(1)).await,
             Folded::Broken => self.discard().await?,
+        }
+        if !run.records.is_empty() && !run.is_full_page() {
+            let pausing = &self.projector.pausing;
+            sleep(pause_among(pausing.fetch_add(1, Relaxed) + 1)).await;
+            pausing.fetch_sub(1, Relaxed);
         }
         Ok(())
     }

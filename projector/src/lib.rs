@@ -11,7 +11,7 @@ mod lane;
 mod rebuild;
 mod supervisor;
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicUsize};
 
 pub use compare::{Difference, compare_goods, compare_orders};
 pub use goods::rebuild_goods;
@@ -29,11 +29,20 @@ struct Projector {
     rebuilds: Semaphore,
     /// Some offer has changed, so the goods list may have to.
     offer_changed: Notify,
+    /// Lanes that have just written, and are letting events gather.
+    pausing: AtomicUsize,
 }
 
 /// Runs until it is dropped.
 pub async fn run(store: Store, views: Views, feed: Feed) {
     let (rebuilds, offer_changed) = (Semaphore::new(4), Notify::new());
-    let projector = Arc::new(Projector { store, views, feed, rebuilds, offer_changed });
+    let projector = Arc::new(Projector {
+        store,
+        views,
+        feed,
+        rebuilds,
+        offer_changed,
+        pausing: AtomicUsize::new(0),
+    });
     tokio::join!(supervisor::run(&projector), goods::keep_up(&projector));
 }

@@ -78,7 +78,7 @@ async fn examine(
 
     let mut copy =
         Command::new(Programs::find(&lab.stores.postgres.server.dir)?.postgres.join("psql"));
-    copy.args([&lab.stores.postgres.url(), "-Xc", "COPY events TO STDOUT"]);
+    copy.args([&lab.stores.postgres.url(), "-Xc", "COPY (TABLE events) TO STDOUT"]);
     let (copy, _) = time(copy)?;
     figures.push(("A bare `COPY` of the events", format!("{} s", figure(copy))));
     for (name, args) in [

@@ -33,6 +33,7 @@ impl Row {
     }
 }
 
+#[derive(Clone)]
 struct Model {
     rows: Vec<Row>,
     stock: [u64; 2],
@@ -228,6 +229,25 @@ impl Model {
     }
 }
 
+/// Plays a stretch of another future, due work included, and takes it back.
+fn stray(story: &mut Story, mut model: Model, random: &mut StdRng) {
+    let asks: Vec<_> =
+        (0..random.random_range(1..12)).map(|_| model.step(random, story).0).collect();
+    let now = story.now.plus_seconds(random.random_range(0..2 * WINDOW));
+    let due_before = story.offer.next_due();
+    let undo = story.offer.tentatively(|offer| {
+        for Ask(actor, command) in asks {
+            let _ = offer.execute(&actor, &command, story.now);
+        }
+        while let Some(due) = offer.due(now).filter(|_| random.random_bool(0.8)) {
+            offer.execute(&Actor::Worker, &due, now).unwrap();
+        }
+    });
+    story.offer.undo(undo);
+    let is_due = |due: Option<Timestamp>| due.map(|due| due.max(story.now));
+    assert_eq!(is_due(story.offer.next_due()), is_due(due_before));
+}
+
 fn history(seed: u64) -> Story {
     let (mut random, mut story) = (StdRng::seed_from_u64(seed), given(sizes(2)));
     let (rows, stock, now) = (Vec::new(), [1, 3], OPENS);
@@ -245,6 +265,9 @@ fn history(seed: u64) -> Story {
     for _ in 0..200 {
         model.now += random.random_range(0..60);
         story = story.at(model.now);
+        if random.random_bool(0.1) {
+            stray(&mut story, model.clone(), &mut random);
+        }
         if random.random_bool(0.15) {
             let was_due = story.offer.next_due().is_some_and(|due| due <= story.now);
             assert_eq!(was_due, story.offer.due(story.now).is_some(), "seed {seed}");

@@ -1,17 +1,21 @@
-//! The write path: lock streams, append their events, move their heads, commit.
+//! The write path: one call that checks streams' heads, appends their events and commits.
 
-use foldhash::HashMap;
+use std::time::{Duration, Instant};
+
 use seckill_domain::{Event, Failure, Offer, OfferId, StreamId, Timestamp};
 
 use crate::{
-    DetailsUpdate, Encoder, Error, Head, Reading, Replica, Result, Run, Sequel, Store,
-    chain::put_field,
+    Block, DetailsUpdate, Encoder, Error, Head, Result, Run, Store,
+    clock::{Clock, plus},
     codec::to_json,
-    db::Lease,
+    db::{Lease, Query},
     details,
-    log::read_sequel,
     sql::{Columns, Time, Uuid, array},
 };
+
+/// An append without the lock takes no effect later than this after its time. Once that is over,
+/// taking the lock shows for certain what became of it.
+pub const APPEND_WINDOW: Duration = Duration::from_millis(200);
 
 /// One stream's share of a commit. `offer` is the state after `run`.
 pub struct Append<'a> {
@@ -24,7 +28,7 @@ pub struct Append<'a> {
 pub enum CommitError {
     #[error("nothing was written: {0}")]
     NotWritten(Error),
-    /// COMMIT was sent and not answered. Only the log can say what happened.
+    /// The commit was sent and not confirmed. Only the log can say what happened.
     #[error("the commit may have happened: {0}")]
     Unknown(Error),
 }
@@ -55,12 +59,6 @@ impl Commit {
     }
 }
 
-/// An open transaction that holds streams' write locks. Dropping it closes the connection.
-pub struct Locked {
-    lease: Lease,
-    heads: HashMap<StreamId, Reading>,
-}
-
 pub enum CreateOutcome {
     Stored(Run),
     /// The offer's id is taken, or, very rarely, its random number.
@@ -68,44 +66,16 @@ pub enum CreateOutcome {
 }
 
 impl Store {
-    /// Waits up to a second for one stream's lock.
-    pub async fn lock(&self, stream: StreamId) -> Result<Locked> {
-        self.lock_streams(&[stream], true).await
-    }
-
-    /// Locks those of `streams` that are free, and waits for none.
-    pub async fn try_lock(&self, streams: &[StreamId]) -> Result<Locked> {
-        self.lock_streams(streams, false).await
-    }
-
-    async fn lock_streams(&self, streams: &[StreamId], patient: bool) -> Result<Locked> {
-        let mut lease = self.db.lease().await?;
-        let streams = array(streams, StreamId::to_string).join(",");
-        let locking = format!("SELECT * FROM lock_streams('{{{streams}}}', {patient})");
-        let rows = match lease.begin(&locking).await {
-            Err(Error::LockTimeout) => lease.end("ROLLBACK").await.and(Err(Error::LockTimeout))?,
-            rows => rows?,
-        };
-        let heads = rows.iter().map(|row| {
-            let now = Timestamp::from_micros(row.get_as(3)?);
-            Ok((row.stream(0)?, Reading { head: row.head(1)?, now }))
-        });
-        Ok(Locked { lease, heads: heads.collect::<Result<_>>()? })
-    }
-
-    /// Ends the session of a writer that has held `stream`'s lock for too long. Postgres' own
-    /// timeouts miss a client that froze in the middle of a message. A holder that waits for a
-    /// standby is spared: ending it would show a commit that is not yet replicated.
-    pub async fn evict_frozen_holder(&self, stream: StreamId) -> Result<bool> {
-        let sql = "SELECT pg_terminate_backend(a.pid)
-            FROM pg_locks l JOIN pg_stat_activity a USING (pid)
-            WHERE l.locktype = 'advisory' AND l.granted AND l.objsubid = 2
-              AND l.classid = 1936026475 AND l.objid = $1::bigint::oid
-              AND a.datname = current_database() AND a.usename = current_user
-              AND a.xact_start < clock_timestamp() - interval '3 seconds'
-              AND a.wait_event IS DISTINCT FROM 'SyncRep'";
-        let key = i64::from(stream.0.cast_unsigned());
-        Ok(!self.db.fetch(sqlx::query(sql).bind(key)).await?.is_empty())
+    /// Commits, in one round trip, the appends that were decided on the head that their stream
+    /// still has, and returns those streams. It waits for no lock, and appends nothing unless
+    /// `decided_at` has come and is within [`APPEND_WINDOW`].
+    pub async fn append(
+        &self,
+        decided_at: Timestamp,
+        appends: &[Append<'_>],
+    ) -> Result<Vec<StreamId>, CommitError> {
+        let mut lease = self.db.lease().await.map_err(CommitError::NotWritten)?;
+        call(&mut lease, &self.clock, Some(decided_at), appends).await.map_err(CommitError::Unknown)
     }
 
     /// Stores a new stream with its first event.
@@ -121,100 +91,82 @@ impl Store {
         let mut locked = self.lock(run.stream).await.map_err(CommitError::NotWritten)?;
         let sql = "WITH new AS (
                 INSERT INTO streams (stream, offer_id, version, hash, summary, starts_at, updated_at, listed)
-                VALUES ($1, $2, 0, '', '{}', now(), now(), false)
+                VALUES ($1, $2, 0, $3, '{}', now(), now(), false)
                 ON CONFLICT DO NOTHING RETURNING stream)
             INSERT INTO cursors (stream) SELECT stream FROM new RETURNING stream";
-        let insert = sqlx::query(sql).bind(run.stream.0).bind(summary.id.as_str());
+        let insert =
+            sqlx::query(sql).bind(run.stream.0).bind(summary.id.as_str()).bind(run.previous.hash.0);
         if locked.lease.fetch(insert).await.map_err(CommitError::NotWritten)?.is_empty() {
             locked.release().await;
             return Ok(CreateOutcome::Conflict);
         }
-        locked.commit(&[Append { offer, run: &run, details: &[] }]).await?;
+        locked.commit(Append { offer, run: &run, details: &[] }).await?;
         Ok(CreateOutcome::Stored(run))
     }
 }
 
-impl Locked {
-    /// The stream's head and the clock, read under its lock. `None` if it was not locked or does
-    /// not exist.
-    pub fn reading(&self, stream: StreamId) -> Option<Reading> {
-        self.heads.get(&stream).copied()
-    }
-
-    /// Applies the next page of what other writers appended. `false` if the replica is on a
-    /// history that the log no longer has.
-    pub async fn advance(&mut self, replica: &mut Replica) -> Result<bool> {
-        match read_sequel(&mut self.lease, replica.stream(), replica.head()).await? {
-            Sequel::Events(run) => replica.extend(&run).map(|()| true),
-            Sequel::Forked => Ok(false),
-        }
-    }
-
-    pub async fn release(mut self) {
-        // If this fails the connection is dropped, which frees the locks as well.
-        let _ = self.lease.end("ROLLBACK").await;
-    }
-
-    pub async fn commit(mut self, appends: &[Append<'_>]) -> Result<(), CommitError> {
-        self.write(appends).await.map_err(CommitError::NotWritten)?;
-        self.lease.end("COMMIT").await.map_err(CommitError::Unknown)
-    }
-
-    async fn write(&mut self, appends: &[Append<'_>]) -> Result<()> {
-        let copy = "COPY events (version, at, stream, schema_version, order_id, buyer_id, type, actor, data, hash)
-                    FROM STDIN (FORMAT binary)";
-        self.lease.copy_in(copy, &copy_data(appends)).await?;
-        details::write(&mut self.lease, appends.iter().flat_map(|append| append.details)).await?;
-
-        let sql = "UPDATE streams s
-            SET version = n.version, hash = n.hash, summary = n.summary::json, sale = n.sale,
-                starts_at = n.starts_at, updated_at = n.updated_at, listed = n.listed,
-                due_at = n.due_at, watch_from = 'epoch'
-            FROM unnest($1::int[], $2::bigint[], $3::bytea[], $4::text[], $5::text[],
-                        $6::timestamptz[], $7::timestamptz[], $8::bool[], $9::timestamptz[])
-                 AS n (stream, version, hash, summary, sale, starts_at, updated_at, listed, due_at)
-            WHERE s.stream = n.stream AND s.stream = ANY ($1)";
-        let summaries = array(appends, |append| append.offer.summary());
-        let move_heads = sqlx::query(sql)
-            .bind(array(appends, |append| append.run.stream.0))
-            .bind(array(appends, |append| append.run.head().version.cast_signed()))
-            .bind(array(appends, |append| append.run.head().hash.0))
-            .bind(array(&summaries, to_json))
-            .bind(array(&summaries, |summary| summary.terms.sale.as_deref()))
-            .bind(array(&summaries, |summary| Time(summary.terms.starts_at)))
-            .bind(array(&summaries, |summary| Time(summary.updated_at)))
-            .bind(array(&summaries, |summary| summary.is_public() && !summary.settled))
-            .bind(array(appends, |append| append.offer.next_due().map(Time)));
-        self.lease.fetch(move_heads).await.map(drop)
-    }
+/// Calls the schema's `append`. Under a lock, the time was read and needs no check.
+pub(crate) async fn call(
+    lease: &mut Lease,
+    clock: &Clock,
+    decided_at: Option<Timestamp>,
+    appends: &[Append<'_>],
+) -> Result<Vec<StreamId>> {
+    let sql =
+        "SELECT * FROM append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,
+        $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30)";
+    let query = sqlx::query(sql)
+        .bind(decided_at.map(Time))
+        .bind(decided_at.map(|at| Time(plus(at, APPEND_WINDOW))));
+    let query = bind_blocks(bind_heads(query, appends), appends);
+    let query = details::bind(query, appends.iter().flat_map(|append| append.details));
+    let sent = Instant::now();
+    let row = lease.fetch_one(query).await?;
+    clock.saw(sent, Timestamp::from_micros(row.get_as(1)?));
+    Ok(array(row.get_as::<Vec<i32>>(0)?, StreamId))
 }
 
-fn copy_data(appends: &[Append<'_>]) -> Vec<u8> {
-    let rows: usize = appends.iter().map(|append| append.run.records.len()).sum();
-    let mut out = Vec::with_capacity(rows * 384 + 32);
-    out.extend_from_slice(b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0");
+fn bind_heads<'q>(query: Query<'q>, appends: &[Append<'_>]) -> Query<'q> {
+    let summaries = array(appends, |append| append.offer.summary());
+    query
+        .bind(array(appends, |append| append.run.stream.0))
+        .bind(array(appends, |append| append.run.previous.hash.0))
+        .bind(array(appends, |append| append.run.head().version.cast_signed()))
+        .bind(array(appends, |append| append.run.head().hash.0))
+        .bind(array(&summaries, to_json))
+        .bind(array(&summaries, |summary| summary.terms.sale.as_deref()))
+        .bind(array(&summaries, |summary| Time(summary.terms.starts_at)))
+        .bind(array(&summaries, |summary| Time(summary.updated_at)))
+        .bind(array(&summaries, |summary| summary.is_public() && !summary.settled))
+        .bind(array(appends, |append| append.offer.next_due().map(Time)))
+}
+
+fn bind_blocks<'q>(query: Query<'q>, appends: &[Append<'_>]) -> Query<'q> {
+    let (mut blocks, mut streams, mut hashes) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut orders, mut first_orders, mut last_orders) = (Vec::new(), Vec::new(), Vec::new());
     for Append { run, .. } in appends {
-        for record in &run.records {
-            let (at, order) =
-                (Time(record.at).wire_bytes(), record.order.map(|id| Uuid(id).wire_bytes()));
-            let fields: [Option<&[u8]>; 10] = [
-                Some(&record.version.to_be_bytes()),
-                Some(at.as_ref()),
-                Some(&run.stream.0.to_be_bytes()),
-                Some(&record.schema_version.to_be_bytes()),
-                order.as_ref().map(AsRef::as_ref),
-                record.buyer.as_ref().map(|buyer| buyer.as_bytes()),
-                Some(record.event_type.as_bytes()),
-                Some(record.actor.as_bytes()),
-                Some(record.data.as_bytes()),
-                Some(&record.hash.0),
-            ];
-            out.extend_from_slice(&(fields.len() as i16).to_be_bytes());
-            for field in fields {
-                put_field(&mut out, field);
-            }
+        for (block, records) in Block::pack(&run.records) {
+            streams.push(run.stream.0);
+            hashes.push(array(records, |record| record.hash.0).into_flattened());
+            first_orders.push(orders.len() as i32 + 1);
+            orders.extend(block.order_ids.iter().copied().map(Uuid));
+            last_orders.push(orders.len() as i32);
+            blocks.push(block);
         }
     }
-    out.extend_from_slice(&(-1i16).to_be_bytes());
-    out
+    query
+        .bind(streams)
+        .bind(array(&blocks, |block| block.version.cast_signed()))
+        .bind(array(&blocks, |block| Time(block.at)))
+        .bind(array(&blocks, |block| block.schema_version))
+        .bind(array(&blocks, |block| block.created))
+        .bind(array(&blocks, |block| block.event_type))
+        .bind(array(&blocks, |block| block.actor.as_deref()))
+        .bind(array(&blocks, |block| block.data))
+        .bind(hashes)
+        .bind(first_orders)
+        .bind(last_orders)
+        // A buyer's id has no control characters.
+        .bind(array(&blocks, |block| block.buyer_ids.join("\n")))
+        .bind(orders)
 }

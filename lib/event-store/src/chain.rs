@@ -7,6 +7,8 @@ use seckill_domain::{BadValue, OrderId, StreamId, Timestamp};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use sha2::{Digest, Sha256};
 
+use crate::Block;
+
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Hash(pub [u8; 32]);
 
@@ -94,7 +96,8 @@ impl Record {
         ];
         let mut bytes = Vec::with_capacity(512);
         for field in fields {
-            put_field(&mut bytes, field);
+            bytes.extend_from_slice(&field.map_or(-1, |field| field.len() as i32).to_be_bytes());
+            bytes.extend_from_slice(field.unwrap_or_default());
         }
         Hash(Sha256::digest(&bytes).into())
     }
@@ -102,13 +105,6 @@ impl Record {
     pub(crate) fn follows(&self, previous: &Head, stream: StreamId) -> bool {
         self.version == previous.version + 1 && self.hash == self.hash_after(&previous.hash, stream)
     }
-}
-
-/// A length of four bytes, or -1 for none, then the bytes: as hashed, and as binary COPY wants it.
-#[inline]
-pub(crate) fn put_field(out: &mut Vec<u8>, field: Option<&[u8]>) {
-    out.extend_from_slice(&field.map_or(-1, |bytes| bytes.len() as i32).to_be_bytes());
-    out.extend_from_slice(field.unwrap_or_default());
 }
 
 /// Consecutive events of one stream.
@@ -129,6 +125,14 @@ impl Run {
     pub fn push(&mut self, mut record: Record) {
         record.hash = record.hash_after(&self.head().hash, self.stream);
         self.records.push(record);
+    }
+
+    /// Chains the blocks' events onto the end.
+    pub fn push_blocks(&mut self, blocks: Vec<Block<'_>>) {
+        let mut texts = SharedText::default();
+        for block in blocks {
+            block.unpack(&mut texts, |record| self.push(record));
+        }
     }
 
     /// The first record that does not chain from the one before it.

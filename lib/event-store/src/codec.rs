@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, Hash, Record, Result, Run, chain::SharedText};
 
 /// Every event type is in its first form.
-const SCHEMA_VERSION: i16 = 1;
+pub(crate) const SCHEMA_VERSION: i16 = 1;
+pub(crate) const NO_DATA: &str = "{}";
 
 /// The last reservation and its JSON. In a rush, the next is nearly always the same.
 type Recent = Option<(Arc<Reservation>, Arc<str>)>;
@@ -73,7 +74,7 @@ impl Encoder {
                 | OrderChange::DetailsChanged
                 | OrderChange::Cancelled
                 | OrderChange::Expired,
-            ) => self.texts.get("{}"),
+            ) => self.texts.get(NO_DATA),
         }
     }
 }
@@ -121,7 +122,7 @@ impl Decoder {
         let order_id = || record.order.ok_or("order_id is missing");
         let order = |change| Ok(Change::Order(order_id()?, change));
         let offer = |change| Ok(Change::Offer(change));
-        let no_data = || if &*record.data == "{}" { Ok(NoData {}) } else { data(record) };
+        let no_data = || if &*record.data == NO_DATA { Ok(NoData {}) } else { data(record) };
         match event_type {
             EventType::OrderReserved => Ok(Change::Reserved {
                 order: order_id()?,

@@ -1,18 +1,21 @@
 //! Connections with deadlines. sqlx has no query timeout and is not safe to cancel, so a
-//! connection goes back to the pool only after a call that ran to its end.
+//! connection goes back to the pool only after a call that ran to its end. The pool is not sqlx's,
+//! which spends a round trip on each return and takes turns among its connections.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
+use std::time::{Duration, Instant};
+
+use deadpool::managed::{
+    Manager, Metrics, Object, Pool, PoolError, QueueMode, RecycleError, RecycleResult,
 };
-
 use parking_lot::Mutex;
 use sqlx::{
-    AssertSqlSafe, ConnectOptions, Connection, Executor, PgConnection, PgPool, Postgres,
-    pool::PoolConnection,
-    postgres::{PgArguments, PgConnectOptions, PgPoolOptions, PgRow},
+    AssertSqlSafe, ConnectOptions, Connection, Executor, PgConnection, Postgres,
+    postgres::{PgArguments, PgConnectOptions, PgRow},
 };
-use tokio::{sync::Semaphore, time::timeout};
+use tokio::{
+    sync::Semaphore,
+    time::{sleep, timeout},
+};
 
 use crate::{Error, Result};
 
@@ -20,24 +23,45 @@ const CALL_DEADLINE: Duration = Duration::from_secs(4);
 /// Longer than a wait for a lock. A call that takes this long casts doubt on the other connections.
 const SUSPICIOUS: Duration = Duration::from_millis(1200);
 const ACQUIRE_DEADLINE: Duration = Duration::from_secs(2);
+const IDLE: Duration = Duration::from_secs(60);
 const MAX_WAITING: usize = 4096;
 
 /// A sale grows a stream from nothing to a million rows between two runs of ANALYZE, so a plan
 /// that was cached while a scan looked cheap must not exist.
 const SESSION: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; \
-                       SET statement_timeout = '5s'";
+                       SET statement_timeout = '5s'; SET default_transaction_isolation = 'read committed'";
 
 pub(crate) type Query<'q> = sqlx::query::Query<'q, Postgres, PgArguments>;
 
 #[derive(Clone)]
-pub(crate) struct Db(Arc<Shared>);
+pub(crate) struct Db(Pool<Server>);
 
-struct Shared {
-    pool: PgPool,
+struct Server {
+    options: PgConnectOptions,
     waiting: Semaphore,
-    stalls: Arc<Trouble>,
+    stalls: Trouble,
     /// Behind a transaction pooler that cannot keep prepared statements.
     pooled: bool,
+}
+
+impl Manager for Server {
+    type Type = PgConnection;
+    type Error = sqlx::Error;
+
+    async fn create(&self) -> sqlx::Result<PgConnection> {
+        let mut connection = self.options.connect().await?;
+        if !self.pooled {
+            connection.execute(SESSION).await?;
+        }
+        Ok(connection)
+    }
+
+    async fn recycle(&self, _: &mut PgConnection, used: &Metrics) -> RecycleResult<sqlx::Error> {
+        match BREAKAGE.came_after(used.created) || self.stalls.came_after(used.created) {
+            true => Err(RecycleError::message("opened before the last trouble")),
+            false => Ok(()),
+        }
+    }
 }
 
 /// When a connection last broke or stalled. Those opened before then probably share its fate, and
@@ -54,8 +78,8 @@ impl Trouble {
         *self.0.lock() = Some(Instant::now());
     }
 
-    fn came_within(&self, age: Duration) -> bool {
-        self.0.lock().is_some_and(|at| at.elapsed() <= age)
+    fn came_after(&self, instant: Instant) -> bool {
+        self.0.lock().is_some_and(|at| at >= instant)
     }
 }
 
@@ -66,44 +90,62 @@ impl Db {
         }
         let options = url.parse::<PgConnectOptions>()?;
         let options = options.application_name("seckill").extra_float_digits(None);
-        let pooled = url.contains("statement-cache-capacity=0");
-        let stalls = Arc::new(Trouble::default());
-        let seen = Arc::clone(&stalls);
-        let pool = PgPoolOptions::new()
-            .max_connections(max_connections)
-            .acquire_timeout(ACQUIRE_DEADLINE)
-            .idle_timeout(Duration::from_secs(60))
-            .test_before_acquire(false)
-            .before_acquire(move |_, connection| {
-                let is_suspect =
-                    BREAKAGE.came_within(connection.age) || seen.came_within(connection.age);
-                Box::pin(std::future::ready(Ok(!is_suspect)))
-            })
-            .after_connect(move |connection, _| {
-                Box::pin(async move {
-                    if !pooled {
-                        connection.execute(SESSION).await?;
-                    }
-                    Ok(())
-                })
-            })
-            .connect_lazy_with(options.disable_statement_logging());
-        Ok(Self(Arc::new(Shared { pool, waiting: Semaphore::new(MAX_WAITING), stalls, pooled })))
+        let server = Server {
+            options: options.disable_statement_logging(),
+            waiting: Semaphore::new(MAX_WAITING),
+            stalls: Trouble::default(),
+            pooled: url.contains("statement-cache-capacity=0"),
+        };
+        let pool =
+            Pool::builder(server).max_size(max_connections as usize).queue_mode(QueueMode::Lifo);
+        let pool: Pool<Server> =
+            pool.build().map_err(|error| Error::Unexpected(error.to_string()))?;
+        let watched = pool.weak();
+        tokio::spawn(async move {
+            while watched
+                .upgrade()
+                .map(|pool| pool.retain(|_, used| used.last_used() < IDLE))
+                .is_some()
+            {
+                sleep(IDLE / 4).await;
+            }
+        });
+        Ok(Self(pool))
     }
 
+    /// A server that is restarting or out of connections is given until the deadline.
     pub async fn lease(&self) -> Result<Lease> {
-        let _waiting = self.0.waiting.try_acquire().map_err(|_| Error::Overloaded)?;
-        let connection = Some(self.0.pool.acquire().await?);
+        let _waiting = self.server().waiting.try_acquire().map_err(|_| Error::Overloaded)?;
+        let mut reason = "no connection within the deadline".to_owned();
+        let acquiring = async {
+            loop {
+                match self.0.get().await {
+                    Ok(connection) => return Ok(connection),
+                    Err(PoolError::Backend(error)) => match error.into() {
+                        Error::Unavailable(why) => reason = why,
+                        error => return Err(error),
+                    },
+                    Err(error) => return Err(Error::Unexpected(error.to_string())),
+                }
+                sleep(Duration::from_millis(200)).await;
+            }
+        };
+        let acquired = timeout(ACQUIRE_DEADLINE, acquiring).await;
+        let connection = Some(acquired.map_err(|_| Error::Unavailable(reason))??);
         Ok(Lease { connection, db: self.clone(), in_call: false, in_transaction: false })
     }
 
-    /// Outside the pool, which retries and so hides the reason for a failure.
+    /// Outside the pool, with one attempt and no limit on statements.
     pub async fn connect_once(&self) -> Result<PgConnection> {
-        within_deadline(&self.0.stalls, self.0.pool.connect_options().connect()).await
+        within_deadline(&self.server().stalls, self.server().options.connect()).await
     }
 
     pub fn is_pooled(&self) -> bool {
-        self.0.pooled
+        self.server().pooled
+    }
+
+    fn server(&self) -> &Server {
+        self.0.manager()
     }
 
     pub async fn fetch(&self, query: Query<'_>) -> Result<Vec<PgRow>> {
@@ -112,7 +154,7 @@ impl Db {
 }
 
 pub(crate) struct Lease {
-    connection: Option<PoolConnection<Postgres>>,
+    connection: Option<Object<Server>>,
     db: Db,
     in_call: bool,
     in_transaction: bool,
@@ -120,7 +162,7 @@ pub(crate) struct Lease {
 
 impl Lease {
     pub async fn fetch(&mut self, query: Query<'_>) -> Result<Vec<PgRow>> {
-        let pooled = self.db.0.pooled;
+        let pooled = self.db.is_pooled();
         // sqlx parses and binds in two round trips; a transaction keeps both on one server.
         let wrap = pooled && !self.in_transaction;
         if wrap {
@@ -128,12 +170,16 @@ impl Lease {
         }
         let db = self.db.clone();
         let call = query.persistent(!pooled).fetch_all(self.start_call());
-        let result = within_deadline(&db.0.stalls, call).await;
+        let result = within_deadline(&db.server().stalls, call).await;
         let rows = self.end_call(result)?;
         if wrap {
             self.end("COMMIT").await?;
         }
         Ok(rows)
+    }
+
+    pub async fn fetch_one(&mut self, query: Query<'_>) -> Result<PgRow> {
+        Ok(self.fetch(query).await?.pop().ok_or(sqlx::Error::RowNotFound)?)
     }
 
     /// Opens a transaction and runs `first` in the same round trip. `first` holds no user's text.
@@ -149,21 +195,10 @@ impl Lease {
         Ok(())
     }
 
-    pub async fn copy_in(&mut self, statement: &'static str, data: &[u8]) -> Result<()> {
-        let (db, connection) = (self.db.clone(), self.start_call());
-        let call = async {
-            let mut copy = connection.copy_in_raw(statement).await?;
-            copy.send(data).await?;
-            copy.finish().await.map(drop)
-        };
-        let result = within_deadline(&db.0.stalls, call).await;
-        self.end_call(result)
-    }
-
     async fn simple(&mut self, sql: String) -> Result<Vec<PgRow>> {
         let db = self.db.clone();
         let call = self.start_call().fetch_all(AssertSqlSafe(sql));
-        let result = within_deadline(&db.0.stalls, call).await;
+        let result = within_deadline(&db.server().stalls, call).await;
         self.end_call(result)
     }
 
@@ -176,7 +211,7 @@ impl Lease {
         match &result {
             Err(Error::Unavailable(_)) => {
                 BREAKAGE.note();
-                self.connection.take().map(PoolConnection::detach);
+                self.connection.take().map(Object::take);
             }
             _ => self.in_call = false,
         }
@@ -203,17 +238,14 @@ impl Drop for Lease {
             return;
         };
         if self.in_transaction {
-            drop(connection.detach());
+            drop(Object::take(connection));
         } else if self.in_call {
             // The caller hung up. Its statement may still be running, and keeps its place in the
             // pool until it ends, so that impatient clients cannot multiply Postgres' processes.
             tokio::spawn(async move {
                 let _ = timeout(CALL_DEADLINE, connection.ping()).await;
-                drop(connection.detach());
+                drop(Object::take(connection));
             });
-        } else {
-            // The pool pings a returning connection, and would wait for ever on a silent one.
-            tokio::spawn(timeout(CALL_DEADLINE, connection.return_to_pool()));
         }
     }
 }
@@ -231,9 +263,6 @@ impl From<sqlx::Error> for Error {
                     .any(|class| code.starts_with(class)) =>
             {
                 Self::Unavailable(error.to_string())
-            }
-            (sqlx::Error::PoolTimedOut, _) => {
-                Self::Unavailable("no connection within the deadline".to_owned())
             }
             (sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::Protocol(_), _) => {
                 Self::Unavailable(error.to_string())

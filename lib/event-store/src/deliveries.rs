@@ -82,7 +82,7 @@ macro_rules! select_deliveries {
              SELECT d.id, d.stream, s.offer_id, e.version, e.hash, e.type, e.at, e.order_id,
                     d.next_attempt_at, d.delivered_at, d.failures, d.attempts::text
              FROM d JOIN streams s USING (stream),
-                  LATERAL (SELECT * FROM events WHERE stream = d.stream AND version = d.version LIMIT 1) e
+                  LATERAL (SELECT * FROM events_between(d.stream, d.version, d.version) LIMIT 1) e
              ORDER BY d.id DESC"
         )
     };
@@ -132,10 +132,9 @@ impl Store {
             moved AS (UPDATE cursors SET notified = through FROM stretch WHERE stream = $1),
             queued AS (
                 INSERT INTO deliveries (stream, version, next_attempt_at)
-                SELECT stream, version, now() FROM events
-                WHERE stream = $1 AND type = ANY ($2) AND NOT (SELECT rehearsal FROM stretch)
-                  AND version > (SELECT after FROM stretch) AND version <= (SELECT through FROM stretch)
-                ORDER BY version)
+                SELECT stream, version, now()
+                FROM stretch, LATERAL (SELECT * FROM events_between($1, after + 1, through) ORDER BY version) e
+                WHERE type = ANY ($2) AND NOT rehearsal)
             SELECT FROM stretch WHERE through < head";
         let query =
             sqlx::query(sql).bind(stream.0).bind(array(types, |event_type| event_type.name()));
@@ -181,7 +180,7 @@ impl Store {
             FROM unnest($1::bigint[], $2::bytea[], $3::text[], $4::bool[], $5::float8[])
                  AS n (id, hash, attempt, succeeded, wait)
             WHERE d.id = n.id AND d.id = ANY ($1)
-              AND n.hash = (SELECT hash FROM events WHERE stream = d.stream AND version = d.version)";
+              AND n.hash = (SELECT hash FROM events_between(d.stream, d.version, d.version))";
         let query = sqlx::query(sql)
             .bind(array(attempts, |(delivery, ..)| delivery.id))
             .bind(array(attempts, |(delivery, ..)| delivery.hash.0))

@@ -5,7 +5,7 @@ use seckill_domain::{BuyerId, JsonObject, OrderId};
 
 use crate::{
     Result, Store,
-    db::Lease,
+    db::Query,
     sql::{Columns, Uuid, array},
 };
 
@@ -31,10 +31,11 @@ pub struct DetailsUpdate {
     pub replace: bool,
 }
 
-pub(crate) async fn write(
-    lease: &mut Lease,
-    updates: impl Iterator<Item = &DetailsUpdate>,
-) -> Result<()> {
+/// Binds the `detail_` arguments of the schema's `append`.
+pub(crate) fn bind<'q, 'a>(
+    query: Query<'q>,
+    updates: impl Iterator<Item = &'a DetailsUpdate>,
+) -> Query<'q> {
     // One statement may touch a row only once, so an order's updates are folded first. For each
     // part, `None` leaves what is stored and `Some(None)` clears it.
     type Part<'a> = Option<Option<&'a str>>;
@@ -47,24 +48,15 @@ pub(crate) async fn write(
             }
         }
     }
-    if rows.is_empty() {
-        return Ok(());
-    }
-    let sql = "INSERT INTO order_details AS old (order_id, buyer_id, address, metadata)
-        SELECT order_id, buyer_id, address::json, metadata::json
-        FROM unnest($1::uuid[], $2::text[], $3::text[], $4::text[]) AS n (order_id, buyer_id, address, metadata)
-        ON CONFLICT (order_id) DO UPDATE
-        SET address = coalesce(excluded.address, old.address),
-            metadata = coalesce(excluded.metadata, old.metadata)";
     let part = |index: usize| {
         array(rows.values(), |(_, parts)| parts[index].map(|new| new.unwrap_or("null")))
     };
-    let query = sqlx::query(sql)
+    query
+        .bind(array(rows.keys(), |order| order.stream().0))
         .bind(array(rows.keys(), |order| Uuid(*order)))
         .bind(array(rows.values(), |(buyer, _)| *buyer))
         .bind(part(0))
-        .bind(part(1));
-    lease.fetch(query).await.map(drop)
+        .bind(part(1))
 }
 
 impl Store {

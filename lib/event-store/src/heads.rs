@@ -115,13 +115,6 @@ impl Store {
         Ok(Heads { now, streams: streams.collect::<Result<_>>()? })
     }
 
-    /// The database's clock, by which every window and deadline is judged.
-    pub async fn now(&self) -> Result<Timestamp> {
-        let sql = "SELECT date_trunc('milliseconds', clock_timestamp())";
-        let rows = self.db.fetch(sqlx::query(sql)).await?;
-        rows.first().map_or(Ok(Timestamp::default()), |row| row.time(0))
-    }
-
     /// Public offers that open within a minute, for writers to load ahead.
     pub async fn opening_soon(&self) -> Result<Vec<StreamId>> {
         let sql = "SELECT stream FROM streams

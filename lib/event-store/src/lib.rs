@@ -6,7 +6,9 @@
 
 mod append;
 mod batcher;
+mod block;
 mod chain;
+mod clock;
 mod codec;
 mod cursors;
 mod db;
@@ -14,6 +16,7 @@ mod deliveries;
 mod details;
 mod heads;
 mod lines;
+mod lock;
 mod log;
 mod offers;
 mod orders;
@@ -25,14 +28,16 @@ mod verify;
 
 use std::sync::Arc;
 
-pub use append::{Append, Commit, CommitError, CreateOutcome, Locked};
+pub use append::{APPEND_WINDOW, Append, Commit, CommitError, CreateOutcome};
 pub use batcher::{Batcher, let_queue_fill};
+pub use block::Block;
 pub use chain::{Hash, Head, Record, Run};
 pub use codec::{Decoder, Encoder};
 pub use deliveries::{Attempt, Claimed, Delivery, DeliveryFilter, DeliveryStatus};
 pub use details::{Details, DetailsUpdate};
 pub use heads::{Heads, Reading, Scope, StreamHead};
 pub use lines::{ExportLine, LineWriter};
+pub use lock::Locked;
 pub use log::{Sequel, Until};
 pub use offers::{OfferCursor, Snapshot};
 pub use replica::Replica;
@@ -40,7 +45,7 @@ pub use search::{OrderFilter, OrderPage, SearchCursor};
 use seckill_domain::{Failure, OfferId, Order, OrderId, StreamId};
 pub use verify::{Problem, Verdict, Verifier};
 
-use crate::db::Db;
+use crate::{clock::Clock, db::Db};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -73,6 +78,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone)]
 pub struct Store {
     db: Db,
+    clock: Arc<Clock>,
     merged: Arc<Merged>,
 }
 
@@ -92,6 +98,6 @@ impl Store {
             offers: Batcher::of_lookups(db.clone(), offers::read_many),
             orders: Batcher::of_lookups(db.clone(), orders::read_many),
         };
-        Ok(Self { db, merged: Arc::new(merged) })
+        Ok(Self { db, clock: Arc::default(), merged: Arc::new(merged) })
     }
 }

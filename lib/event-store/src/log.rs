@@ -5,51 +5,47 @@ use seckill_domain::{StreamId, Timestamp};
 use sqlx::postgres::PgRow;
 
 use crate::{
-    Error, Hash, Head, Record, Replica, Result, Run, Store,
+    Block, Error, Hash, Head, Record, Replica, Result, Run, Store,
+    block::MAX_EVENTS,
     chain::SharedText,
     db::{Lease, Query},
-    sql::Columns,
+    sql::{Columns, array},
 };
 
 /// Events in one read. It bounds memory and the time that a connection is held.
 const PAGE: u64 = 4096;
 
-/// The start of a query whose rows [`records`] reads.
-macro_rules! select_events {
-    ($rest:literal) => {
-        concat!(
-            "SELECT version, hash, type, schema_version, at, actor, order_id, buyer_id, data FROM events ",
-            $rest
-        )
-    };
-}
-pub(crate) use select_events;
-
+/// The events of rows that have the columns of [`between`].
 pub(crate) fn records(rows: &[PgRow]) -> Result<Vec<Record>> {
-    let mut texts = SharedText::default();
-    let mut records = Vec::with_capacity(rows.len());
+    let (mut texts, mut records) = (SharedText::default(), Vec::new());
     for row in rows {
-        records.push(Record {
+        let block = Block {
             version: row.count(0)?,
-            hash: Hash::from_stored(row.get_as(1)?),
-            event_type: row.get_as::<&str>(2)?.into(),
-            schema_version: row.get_as(3)?,
-            at: row.time(4)?,
-            actor: row.get_as::<&str>(5)?.into(),
-            order: row.order(6)?,
-            buyer: row.get_as::<Option<&str>>(7)?.map(Into::into),
-            data: texts.get(row.get_as(8)?),
+            event_type: row.get_as(1)?,
+            schema_version: row.get_as(2)?,
+            at: row.time(3)?,
+            actor: row.get_as::<Option<&str>>(4)?.map(Into::into),
+            data: row.get_as(5)?,
+            created: row.get_as(6)?,
+            order_ids: row.orders(7)?,
+            buyer_ids: array(row.get_as::<Vec<String>>(8)?, Into::into),
+        };
+        let mut hashes = row.get_as::<&[u8]>(9)?.chunks(size_of::<Hash>());
+        block.unpack(&mut texts, |record| {
+            let hash = Hash::from_stored(hashes.next().unwrap_or_default());
+            records.push(Record { hash, ..record });
         });
     }
     Ok(records)
 }
 
+/// The blocks that end at versions `first..=last`.
 fn between(stream: StreamId, first: u64, last: u64) -> Query<'static> {
+    let sql = "SELECT version, type, schema_version, at, actor, data, created,
+                      order_ids, buyer_ids, hashes
+               FROM blocks WHERE stream = $1 AND version BETWEEN $2 AND $3 ORDER BY version";
     let bound = |version| i64::try_from(version).unwrap_or(i64::MAX);
-    sqlx::query(select_events!("WHERE stream = $1 AND version BETWEEN $2 AND $3 ORDER BY version"))
-        .bind(stream.0)
-        .bind(bound(first))
-        .bind(bound(last))
+    sqlx::query(sql).bind(stream.0).bind(bound(first)).bind(bound(last))
 }
 
 /// What the log has after a cursor.
@@ -65,13 +61,13 @@ pub(crate) async fn read_sequel(
     stream: StreamId,
     cursor: Head,
 ) -> Result<Sequel> {
-    let page = between(stream, cursor.version, cursor.version.saturating_add(PAGE));
+    let page = between(stream, cursor.version, cursor.version.saturating_add(PAGE + MAX_EVENTS));
     let mut records = records(&lease.fetch(page).await?)?;
     if cursor != Head::default() {
-        if records.first().map(Record::head) != Some(cursor) {
+        let Some(seen) = records.iter().position(|record| record.head() == cursor) else {
             return Ok(Sequel::Forked);
-        }
-        records.remove(0);
+        };
+        records.drain(..=seen);
     }
     let run = Run { stream, previous: cursor, records };
     run.ensure_chained().map(|()| Sequel::Events(run))
@@ -105,6 +101,12 @@ impl Store {
 
     /// Versions `first..=last` as they are stored, unchecked.
     pub async fn records(&self, stream: StreamId, first: u64, last: u64) -> Result<Vec<Record>> {
+        let mut records = self.blocks(stream, first, last.saturating_add(MAX_EVENTS)).await?;
+        records.retain(|record| (first..=last).contains(&record.version));
+        Ok(records)
+    }
+
+    async fn blocks(&self, stream: StreamId, first: u64, last: u64) -> Result<Vec<Record>> {
         records(&self.db.fetch(between(stream, first, last)).await?)
     }
 
@@ -116,7 +118,8 @@ impl Store {
         Ok(self.records(stream, version, version).await?.first().map(Record::head))
     }
 
-    /// Versions `1..=last` in pages, unchecked. Pages are read ahead while the caller works.
+    /// Versions `1..=last` in pages, unchecked. Pages are read ahead while the caller works. They
+    /// are cut between blocks, so that blocks that overlap show it.
     pub fn pages(
         &self,
         stream: StreamId,
@@ -124,8 +127,13 @@ impl Store {
     ) -> impl Stream<Item = Result<Vec<Record>>> + use<> {
         let store = self.clone();
         let read = move |first: u64| {
-            let (store, last) = (store.clone(), last.min(first + PAGE - 1));
-            tokio::spawn(async move { store.records(stream, first, last).await })
+            let (store, end) = (store.clone(), first + PAGE - 1);
+            let end = if end < last { end } else { last + MAX_EVENTS };
+            tokio::spawn(async move {
+                let mut records = store.blocks(stream, first, end).await?;
+                while records.pop_if(|record| record.version > last).is_some() {}
+                Ok(records)
+            })
         };
         let pages = stream::iter((1..=last).step_by(PAGE as usize)).map(read).buffered(3);
         pages.map(|page| page.map_err(|error| Error::Unexpected(error.to_string()))?)

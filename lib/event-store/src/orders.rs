@@ -6,14 +6,21 @@ use seckill_domain::{Event, Order, OrderId};
 use crate::{
     Decoder, Record, Result, Store,
     db::Db,
-    log::{records, select_events},
+    log::records,
     sql::{Uuid, array},
 };
 
 /// Each order's records, oldest first.
 async fn read_records(db: &Db, ids: &[OrderId]) -> Result<Vec<Record>> {
-    let query = sqlx::query(select_events!("WHERE order_id = ANY ($1)"));
-    let mut records = records(&db.fetch(query.bind(array(ids, |id| Uuid(*id)))).await?)?;
+    // Each block is cut down to the one order.
+    let sql = "SELECT version - ((cardinality(order_ids) - place) << created::int), type, schema_version,
+                      at, actor, data, created, order_ids[place:place], buyer_ids[place:place],
+                      substring(hashes FROM ((place - 1) * 32 << created::int) + 1 FOR 32 << created::int)
+               FROM order_places p,
+                    LATERAL (SELECT * FROM blocks WHERE stream = p.stream AND version = p.block LIMIT 1) b
+               WHERE order_id = ANY ($1) AND order_ids[place] = order_id";
+    let query = sqlx::query(sql).bind(array(ids, |id| Uuid(*id)));
+    let mut records = records(&db.fetch(query).await?)?;
     records.sort_unstable_by_key(|record| record.version);
     Ok(records)
 }

@@ -1,4 +1,4 @@
-use seckill_domain::{Offer, StreamId};
+use seckill_domain::{Offer, StreamId, Undo};
 
 use crate::{Decoder, Head, Result, Run};
 
@@ -41,13 +41,19 @@ impl Replica {
     }
 
     /// Lets a writer apply events of its own and chain them onto a new run. The replica moves to
-    /// the run's end; if the run is then not committed, the next catch-up finds a fork.
-    pub fn write(&mut self, write: impl FnOnce(&mut Offer, &mut Run)) -> Run {
+    /// the run's end. `None` if it holds no offer.
+    pub fn write(&mut self, write: impl FnOnce(&mut Offer, &mut Run)) -> Option<(Run, Undo)> {
         let mut run = Run { stream: self.stream, previous: self.head, records: Vec::new() };
-        if let Some(offer) = &mut self.offer {
-            write(offer, &mut run);
-        }
+        let undo = self.offer.as_mut()?.tentatively(|offer| write(offer, &mut run));
         self.head = run.head();
-        run
+        Some((run, undo))
+    }
+
+    /// Goes back to before the last write, which is not known to be in the log.
+    pub fn undo(&mut self, run: &Run, undo: Undo) {
+        self.head = run.previous;
+        if let Some(offer) = &mut self.offer {
+            offer.undo(undo);
+        }
     }
 }

@@ -155,7 +155,8 @@ impl Walk<'_> {
         buyer: &BuyerId,
         cursor: Option<SearchCursor>,
     ) -> Result<Option<SearchCursor>> {
-        let sql = "WITH bought AS MATERIALIZED (SELECT order_id FROM events WHERE buyer_id = $1)
+        let sql = "WITH bought AS MATERIALIZED (
+                       SELECT order_id FROM order_places WHERE hashtext(buyer_id) = hashtext($1) AND buyer_id = $1)
                    SELECT order_id FROM bought WHERE order_id < $2 ORDER BY order_id DESC LIMIT $3";
         let mut before = match cursor {
             Some(SearchCursor::Before(order)) => order,
@@ -264,16 +265,18 @@ impl Walk<'_> {
     ) -> Result<(Vec<(u64, OrderId)>, u64)> {
         let (sql, last) = match anchors {
             None => (
-                "SELECT version, order_id FROM events
-                 WHERE stream = $1 AND version > $2 AND version <= $3 AND $5 IS NULL ORDER BY version LIMIT $4",
+                "SELECT version, order_id FROM events_between($1, $2 + 1, $3) WHERE $5 IS NULL ORDER BY version LIMIT $4",
                 pin.min(after + chunk as u64),
             ),
             Some(_) => (
                 "SELECT e.* FROM unnest($5) AS wanted (type), LATERAL (
-                    SELECT version, order_id FROM events
-                    WHERE stream = $1 AND type = wanted.type AND version > $2 AND version <= $3
-                      AND type <> 'order_reserved' AND type <> 'order_created'
-                    ORDER BY version LIMIT $4) e
+                    SELECT * FROM (
+                        SELECT generate_series(version - cardinality(order_ids) + 1, version), unnest(order_ids)
+                        FROM blocks WHERE stream = $1 AND type = wanted.type AND version > $2
+                          AND type <> 'order_reserved' AND type <> 'order_created'
+                        ORDER BY version) unpacked (version, order_id)
+                    WHERE version > $2 LIMIT $4) e
+                 WHERE version <= $3
                  ORDER BY version LIMIT $4",
                 pin,
             ),

@@ -9,7 +9,7 @@ impl Store {
     pub async fn migrate(&self) -> Result<()> {
         let mut connection = self.db.connect_once().await?;
         let mut transaction = connection.begin().await?;
-        // The key is "seck" in ASCII, as in `lock_streams`.
+        // The key is "seck" in ASCII, as in `lock_stream`.
         transaction.execute("SELECT pg_advisory_xact_lock(1936026475)").await?;
         let migrator = seckill_migrations::migrator();
         let migrated = migrator.run_direct(None, &mut *transaction, false).await;

@@ -74,7 +74,7 @@ pub(crate) trait Columns {
 
     /// The version at `index` and the hash after it.
     fn head(&self, index: usize) -> Result<Head> {
-        // An owned value also decodes from the text form, in which `lock_streams` answers.
+        // An owned value also decodes from the text form, in which `lock_stream` answers.
         let hash: Vec<u8> = self.get_as(index + 1)?;
         Ok(Head { version: self.count(index)?, hash: Hash::from_stored(&hash) })
     }
@@ -90,6 +90,10 @@ pub(crate) trait Columns {
 
     fn order(&self, index: usize) -> Result<Option<OrderId>> {
         Ok(self.get_as::<Option<[u8; 16]>>(index)?.map(OrderId::from_bytes))
+    }
+
+    fn orders(&self, index: usize) -> Result<Vec<OrderId>> {
+        Ok(array(self.get_as::<Vec<[u8; 16]>>(index)?, OrderId::from_bytes))
     }
 
     fn parsed<T: FromStr<Err = BadValue>>(&self, index: usize) -> Result<T> {

@@ -112,9 +112,9 @@ impl Store {
     /// Every stream that has a head or an event, with its offer's id if it has a head.
     pub async fn all_streams(&self) -> Result<Vec<(StreamId, Option<String>, u64)>> {
         let sql = "WITH RECURSIVE logged (stream) AS (
-                SELECT min(stream) FROM events
+                SELECT min(stream) FROM blocks
                 UNION ALL
-                SELECT (SELECT min(stream) FROM events WHERE stream > logged.stream) FROM logged
+                SELECT (SELECT min(stream) FROM blocks WHERE stream > logged.stream) FROM logged
                 WHERE stream IS NOT NULL)
             SELECT stream, offer_id, coalesce(version, 0) FROM logged FULL JOIN streams USING (stream)
             WHERE stream IS NOT NULL ORDER BY offer_id";
@@ -130,8 +130,8 @@ impl Store {
         mut progress: impl FnMut(u64),
     ) -> Result<Verdict> {
         // One snapshot, so that an append made meanwhile cannot look like a wrong head.
-        let sql = "SELECT (SELECT coalesce(min(version), 1) FROM events WHERE stream = $1),
-                          (SELECT greatest(max(version), 0) FROM events WHERE stream = $1),
+        let sql = "SELECT (SELECT coalesce(min(version), 1) FROM blocks WHERE stream = $1),
+                          (SELECT greatest(max(version), 0) FROM blocks WHERE stream = $1),
                           offer_id, coalesce(version, 0), coalesce(hash, ''), summary
                    FROM (SELECT) one LEFT JOIN streams ON stream = $1";
         let rows = self.db.fetch(sqlx::query(sql).bind(stream.0)).await?;

@@ -13,13 +13,13 @@ use async_nats::{
 };
 use futures_util::{StreamExt, future::try_join_all};
 use seckill_domain::{OfferId, StreamId};
-use seckill_event_store::{Commit, Head, Record, Run};
+use seckill_event_store::{Commit, Head, Run};
 use tokio::{
     sync::{Mutex, Semaphore, mpsc},
     time::{sleep, timeout},
 };
 
-use crate::{NatsError, Notice, message, notice::Body};
+use crate::{NatsError, Notice, message, notice::Body, pause_among};
 
 const DEADLINE: Duration = Duration::from_secs(2);
 const RETENTION_BYTES: i64 = 1 << 30;
@@ -106,38 +106,46 @@ impl JetStream {
         self.client.connection_state() == State::Connected
     }
 
-    /// Publishes commits as they come, without waiting for one's acknowledgement before the next.
+    /// Publishes commits in rounds, without waiting for one's acknowledgements before the next.
     /// Whatever fails here, the relay publishes later.
-    pub async fn publish_commits(self: Arc<Self>, mut commits: mpsc::Receiver<Arc<Commit>>) {
+    pub async fn publish_commits(self: Arc<Self>, mut inbox: mpsc::Receiver<Arc<Commit>>) {
         self.ensure_stream().await;
-        let in_flight = Arc::new(Semaphore::new(512));
-        while let Some(commit) = commits.recv().await {
-            let slot = Arc::clone(&in_flight).acquire_owned().await;
-            if let Ok(acks) = self.send(&commit.offer, &commit.run, Some(commit.work_due)).await {
-                let jetstream = Arc::clone(&self);
-                tokio::spawn(async move { (jetstream.confirm(acks).await, slot) });
+        let (in_flight, mut commits) = (Arc::new(Semaphore::new(64)), Vec::new());
+        while inbox.recv_many(&mut commits, usize::MAX).await > 0 {
+            let (slot, mut acks) = (Arc::clone(&in_flight).acquire_owned().await, Vec::new());
+            commits.sort_by_key(|commit| commit.run.stream);
+            for own in commits.chunk_by(|one, next| one.run.stream == next.run.stream) {
+                let (Commit { offer, work_due, .. }, runs) =
+                    (&*own[own.len() - 1], own.iter().map(|commit| &commit.run));
+                match self.send(message::pack(offer, runs), Some(*work_due)).await {
+                    Ok(sent) => acks.extend(sent),
+                    Err(_) => break,
+                }
             }
+            commits.clear();
+            let (jetstream, pause) = (Arc::clone(&self), pause_among(acks.len()));
+            tokio::spawn(async move { (jetstream.confirm(acks).await, slot) });
+            sleep(pause).await;
         }
     }
 
     /// Returns once JetStream has stored the run.
     pub async fn publish(&self, offer: &OfferId, run: &Run) -> Result<(), NatsError> {
-        self.confirm(self.send(offer, run, None).await?).await
+        self.confirm(self.send(message::pack(offer, [run]), None).await?).await
     }
 
     async fn send(
         &self,
-        offer: &OfferId,
-        run: &Run,
+        messages: Vec<message::Message<'_>>,
         work_due: Option<bool>,
     ) -> Result<Vec<PublishAckFuture>, NatsError> {
         if !self.is_connected() {
             return Err(failed("not connected"));
         }
-        let (mut previous, mut acks) = (run.previous, Vec::new());
-        for records in message::stretches(&run.records) {
-            let payload = message::encode(offer, run.stream, previous, records).map_err(failed)?;
-            let head = records.last().map_or(previous, Record::head);
+        let mut acks = Vec::new();
+        for message in messages {
+            let message::Message { offer_id, stream, previous, head, .. } = &message;
+            let payload = serde_json::to_vec(&message).map_err(failed)?;
             let mut headers = HeaderMap::new();
             // From the hash, because a restore reuses versions and JetStream compares only ids.
             headers.insert(
@@ -145,17 +153,16 @@ impl JetStream {
                 format!("{}-{}", previous.version + 1, head.hash),
             );
             let span = format!(
-                "{} {} {} {} {}",
-                run.stream, previous.version, previous.hash, head.version, head.hash
+                "{stream} {} {} {} {}",
+                previous.version, previous.hash, head.version, head.hash
             );
             headers.insert(RUN_HEADER, span);
             if let Some(work_due) = work_due {
                 headers.insert(COMMIT_HEADER, format!("{} {work_due}", self.origin));
             }
-            let subject = format!("{}.events.{offer}", self.namespace);
+            let subject = format!("{}.events.{offer_id}", self.namespace);
             let sending = self.context.publish_with_headers(subject, headers, payload.into());
             acks.push(timeout(DEADLINE, sending).await.map_err(failed)?.map_err(failed)?);
-            previous = head;
         }
         Ok(acks)
     }

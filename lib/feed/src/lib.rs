@@ -27,6 +27,12 @@ use crate::jetstream::JetStream;
 
 const SCAN_INTERVAL: Duration = Duration::from_millis(250);
 
+/// How long to let an offer's events gather after handing some on, while `offers` are busy. A
+/// message or a script costs as much as dozens of the events in it. The first never waits.
+pub fn pause_among(offers: usize) -> Duration {
+    Duration::from_millis(3) * offers.min(32) as u32
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("NATS: {0}")]
 pub struct NatsError(String);
@@ -51,7 +57,7 @@ impl Feed {
     /// Does not wait for NATS to be up.
     pub async fn start(store: Store, settings: &NatsSettings) -> Result<Self, NatsError> {
         let jetstream = Arc::new(JetStream::connect(settings).await?);
-        let (outgoing, commits) = mpsc::channel(1024);
+        let (outgoing, commits) = mpsc::channel(16_384);
         tokio::spawn(Arc::clone(&jetstream).publish_commits(commits));
         Ok(Self { store, jetstream, signals: broadcast::Sender::new(4096), outgoing })
     }

@@ -1,131 +1,84 @@
 //! A run of events as a JetStream message. `docs/integration.md` describes it for outsiders.
-//!
-//! Events in a rush differ only in who bought, so neighbours that share their type, time and data
-//! form a group that states those once. With only the run's last hash sent, an order takes a
-//! quarter of the bytes that it has in an export, and bytes are what NATS spends its time on.
 
-use std::{borrow::Cow, sync::Arc};
+use std::borrow::Cow;
 
-use seckill_domain::{OfferId, OrderId, StreamId, Timestamp};
-use seckill_event_store::{Hash, Head, Record, Run};
+use seckill_domain::{OfferId, StreamId};
+use seckill_event_store::{Block, Head, Run};
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
-/// Besides its first event, a message has at most this: well under the 1 MiB that NATS allows.
+/// Besides its last block, a message has at most this: well under the 1 MiB that NATS allows.
 const MESSAGE_BYTES: usize = 512 * 1024;
 
 #[derive(Serialize, Deserialize)]
-struct Message<'a> {
-    offer_id: Cow<'a, OfferId>,
-    stream: StreamId,
-    previous: Head,
-    head: Head,
+pub(crate) struct Message<'a> {
+    pub offer_id: Cow<'a, OfferId>,
+    pub stream: StreamId,
+    pub previous: Head,
+    pub head: Head,
     #[serde(borrow)]
-    groups: Vec<Group<'a>>,
+    blocks: Vec<Block<'a>>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Group<'a> {
-    #[serde(rename = "type")]
-    event_type: &'a str,
-    schema_version: i16,
-    at: Timestamp,
-    data: &'a RawValue,
-    events: Vec<Event<'a>>,
+/// At most this many, however the block's text is escaped.
+fn bytes_of(block: &Block<'_>) -> usize {
+    let buyers: usize = block.buyer_ids.iter().map(|buyer| 2 * buyer.len() + 3).sum();
+    let actor = block.actor.as_ref().map_or(0, |actor| 2 * actor.len());
+    256 + actor + block.data.len() + 29 * block.order_ids.len() + buyers
 }
 
-#[derive(Serialize, Deserialize)]
-struct Event<'a> {
-    version: u64,
-    #[serde(borrow)]
-    actor: Cow<'a, str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    order_id: Option<OrderId>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    buyer_id: Option<Cow<'a, str>>,
-}
-
-fn are_alike(one: &Record, other: &Record) -> bool {
-    (one.at, one.schema_version, &one.event_type)
-        == (other.at, other.schema_version, &other.event_type)
-        && one.data == other.data
-}
-
-/// The records in stretches that each fit a message, however their text is escaped.
-pub(crate) fn stretches(records: &[Record]) -> impl Iterator<Item = &[Record]> {
-    let mut bytes = 0;
-    records.chunk_by(move |before, record| {
-        bytes += 96
-            + 4 * record.actor.len()
-            + if are_alike(before, record) { 0 } else { 128 + record.data.len() };
-        let fits = bytes < MESSAGE_BYTES;
-        bytes = if fits { bytes } else { 0 };
-        fits
-    })
-}
-
-pub(crate) fn encode(
-    offer: &OfferId,
-    stream: StreamId,
-    previous: Head,
-    records: &[Record],
-) -> serde_json::Result<Vec<u8>> {
-    let groups = records.chunk_by(are_alike).map(|alike| {
-        let Record { event_type, schema_version, at, data, .. } = &alike[0];
-        let events = alike.iter().map(|record| Event {
-            version: record.version,
-            actor: record.actor.as_str().into(),
-            order_id: record.order,
-            buyer_id: record.buyer.as_deref().map(Cow::from),
-        });
-        let data = serde_json::from_str(data)?;
-        Ok(Group {
-            event_type,
-            schema_version: *schema_version,
-            at: *at,
-            data,
-            events: events.collect(),
-        })
-    });
-    let (head, groups) =
-        (records.last().map_or(previous, Record::head), groups.collect::<serde_json::Result<_>>()?);
-    let mut bytes = Vec::with_capacity(1024 + 112 * records.len());
-    serde_json::to_writer(
-        &mut bytes,
-        &Message { offer_id: Cow::Borrowed(offer), stream, previous, head, groups },
-    )?;
-    Ok(bytes)
+/// One offer's runs in as few messages as will hold them. Only runs that chain share one.
+pub(crate) fn pack<'a>(
+    offer: &'a OfferId,
+    runs: impl IntoIterator<Item = &'a Run>,
+) -> Vec<Message<'a>> {
+    let (mut messages, mut bytes) = (Vec::<Message<'_>>::new(), 0);
+    for run in runs {
+        let mut previous = run.previous;
+        for (block, records) in Block::pack(&run.records) {
+            let (head, size) =
+                (records.last().map_or(previous, |last| last.head()), bytes_of(&block));
+            match messages.last_mut() {
+                Some(message) if message.head == previous && bytes < MESSAGE_BYTES => {
+                    message.blocks.push(block);
+                    (message.head, bytes) = (head, bytes + size);
+                }
+                _ => {
+                    let (offer_id, stream) = (Cow::Borrowed(offer), run.stream);
+                    messages.push(Message {
+                        offer_id,
+                        stream,
+                        previous,
+                        head,
+                        blocks: vec![block],
+                    });
+                    bytes = size;
+                }
+            }
+            previous = head;
+        }
+    }
+    messages
 }
 
 /// `None` unless the events chain from the message's `previous` to its `head`.
 pub(crate) fn decode(bytes: &[u8]) -> Option<Run> {
-    let Message { stream, previous, head, groups, .. } = serde_json::from_slice(bytes).ok()?;
+    let Message { stream, previous, head, blocks, .. } = serde_json::from_slice(bytes).ok()?;
     let mut run = Run { stream, previous, records: Vec::new() };
-    for Group { event_type, schema_version, at, data, events } in groups {
-        let data: Arc<str> = data.get().into();
-        for Event { version, actor, order_id: order, buyer_id } in events {
-            let (event_type, actor, buyer) =
-                (event_type.into(), actor.into(), buyer_id.map(Into::into));
-            let (data, hash) = (Arc::clone(&data), Hash::default());
-            run.push(Record {
-                version,
-                event_type,
-                schema_version,
-                at,
-                actor,
-                order,
-                buyer,
-                data,
-                hash,
-            });
-        }
-    }
+    run.push_blocks(blocks);
     Some(run).filter(|run| run.head() == head)
 }
 
 #[cfg(test)]
 mod tests {
+    use seckill_domain::{OrderId, Timestamp};
+    use seckill_event_store::{Hash, Record};
+
     use super::*;
+
+    fn encode(runs: &[Run]) -> Vec<Vec<u8>> {
+        let offer = "phone".parse().unwrap();
+        pack(&offer, runs).iter().map(|message| serde_json::to_vec(message).unwrap()).collect()
+    }
 
     fn run(events: u64, data: impl Fn(u64) -> String) -> Run {
         let mut run = Run { stream: StreamId(7), previous: Head::default(), records: Vec::new() };
@@ -151,22 +104,31 @@ mod tests {
         let large =
             |version| format!(r#"{{"n": {version}, "text": "{}"}}"#, "x".repeat(256 * 1024));
         for run in [run(5000, |_| "{}".to_owned()), run(8, large)] {
-            let mut received = Run { records: Vec::new(), ..run.clone() };
-            for records in stretches(&run.records) {
-                let bytes = encode(&"phone".parse().unwrap(), run.stream, received.head(), records)
-                    .unwrap();
-                assert!(bytes.len() < 1000 * 1000, "{}", bytes.len());
-                received.records.extend(decode(&bytes).unwrap().records);
-            }
-            assert_eq!(received.records, run.records);
+            let messages = encode(std::slice::from_ref(&run));
+            assert!(messages.iter().all(|bytes| bytes.len() < 1000 * 1000));
+            let received = messages.iter().flat_map(|bytes| decode(bytes).unwrap().records);
+            assert!(received.eq(run.records));
         }
+    }
+
+    #[test]
+    fn runs_share_a_message_unless_another_instance_wrote_between_them() {
+        let whole = run(5, |_| "{}".to_owned());
+        let part = |from: usize, to| Run {
+            previous: whole.records[from - 1].head(),
+            records: whole.records[from..to].into(),
+            ..whole
+        };
+        let messages = encode(&[part(1, 2), part(2, 3), part(4, 5)]);
+        let received: Vec<_> =
+            messages.iter().map(|bytes| decode(bytes).unwrap().records).collect();
+        assert_eq!(received, [&whole.records[1..3], &whole.records[4..]]);
     }
 
     #[test]
     fn an_altered_message_is_not_believed() {
         let run = run(2, |_| r#"{"unit_price":1999}"#.to_owned());
-        let bytes =
-            encode(&"phone".parse().unwrap(), run.stream, run.previous, &run.records).unwrap();
+        let bytes = encode(&[run]).remove(0);
         assert!(
             decode(String::from_utf8(bytes).unwrap().replace("1999}", "1}").as_bytes()).is_none()
         );

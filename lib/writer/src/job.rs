@@ -72,8 +72,8 @@ impl Job {
         self.deadline <= now
     }
 
-    pub fn take_details(&mut self, offer: &Offer) -> Option<DetailsUpdate> {
-        let DetailsChange { details, replace } = *self.details.take()?;
+    pub fn details(&self, offer: &Offer) -> Option<DetailsUpdate> {
+        let DetailsChange { details, replace } = self.details.as_deref()?.clone();
         let order = offer.order(self.command.order()?)?;
         Some(DetailsUpdate { order: order.id, buyer: order.buyer.clone(), details, replace })
     }

@@ -2,17 +2,17 @@
 
 use std::{
     sync::Arc,
-    time::{Duration, SystemTime},
+    time::{Duration, Instant, SystemTime},
 };
 
 use seckill_domain::{Failure, Refusal, StreamId};
-use seckill_event_store::{Error, Replica, Sequel, let_queue_fill};
-use tokio::time::timeout;
+use seckill_event_store::{APPEND_WINDOW, Error, Reading, Replica, Sequel, let_queue_fill};
+use tokio::time::{sleep, timeout};
 
 use crate::{
     Shared,
     queue::{FULL_BATCH, Queue},
-    turn::{self, Turn},
+    turn::Turn,
 };
 
 /// An offer that nobody has asked for in this long leaves memory.
@@ -21,25 +21,22 @@ const IDLE: Duration = Duration::from_secs(120);
 const LARGE_BATCH: usize = 64;
 /// Further behind than this, a lane catches up outside the lock.
 const MAX_CATCH_UP_UNDER_LOCK: u64 = 20_000;
+/// After another instance has written, this many turns in a row must find that none has.
+const WARY_TURNS: u32 = 16;
 
 struct Lane {
     shared: Arc<Shared>,
     stream: StreamId,
     queue: Arc<Queue>,
     turn: Turn,
-    /// Another instance wrote last time, so a joint commit would find this replica behind.
-    contended: bool,
+    /// How many more turns take the lock first, because another instance wrote lately.
+    wary_turns: u32,
 }
 
 pub(crate) fn spawn(shared: Arc<Shared>, stream: StreamId) -> Arc<Queue> {
-    let (queue, is_worker) = (Arc::new(Queue::default()), shared.is_worker);
-    let lane = Lane {
-        shared,
-        stream,
-        queue: Arc::clone(&queue),
-        turn: Turn::new(stream, is_worker),
-        contended: false,
-    };
+    let queue = Arc::new(Queue::default());
+    let lane =
+        Lane { shared, stream, queue: Arc::clone(&queue), turn: Turn::new(stream), wary_turns: 0 };
     lane.shared.own.clone().spawn(lane.run());
     queue
 }
@@ -80,7 +77,8 @@ impl Lane {
         while !self.turn.batch.is_empty() || self.turn.replica.offer().is_none() {
             self.queue.refuse_overdue(&mut self.turn.batch);
             if self.turn.in_doubt {
-                self.commit_alone().await?;
+                sleep(APPEND_WINDOW).await;
+                self.commit_under_lock().await?;
                 continue;
             }
             // Losers are nearly free: one plain read confirms a whole batch of refusals.
@@ -92,25 +90,34 @@ impl Lane {
                 }
                 self.turn.answer_without_writing(reading.now);
             }
-            if !self.turn.batch.is_empty() && self.turn.batch.len() < LARGE_BATCH && !self.contended
-            {
-                let turn = std::mem::replace(
-                    &mut self.turn,
-                    Turn::new(self.stream, self.shared.is_worker),
-                );
-                self.turn = self.shared.joint.ask(turn).await.ok_or(Failure::Overloaded)?;
+            if !self.turn.batch.is_empty() && self.wary_turns == 0 {
+                self.commit_if_current().await?;
             }
             if !self.turn.batch.is_empty() {
-                self.commit_alone().await?;
+                self.commit_under_lock().await?;
             }
         }
         Ok(())
     }
 
+    /// Leaves the batch unanswered if another instance has written, or is writing.
+    async fn commit_if_current(&mut self) -> Result<(), Failure> {
+        if self.turn.batch.len() >= LARGE_BATCH {
+            self.shared.committer.commit_if_current(std::slice::from_mut(&mut self.turn)).await;
+        } else {
+            let turn = std::mem::replace(&mut self.turn, Turn::new(self.stream));
+            self.turn = self.shared.joint.ask(turn).await.ok_or(Failure::Overloaded)?;
+        }
+        Ok(())
+    }
+
     /// Leaves the batch unanswered if the lock was not to be had, or the replica had to reload.
-    async fn commit_alone(&mut self) -> Result<(), Failure> {
+    async fn commit_under_lock(&mut self) -> Result<(), Failure> {
         let store = &self.shared.store;
-        let mut locked = match turn::timed_lock(store.lock(self.stream)).await {
+        let asked = Instant::now();
+        let locking = store.lock(self.stream).await;
+        metrics::histogram!("seckill_lock_wait_seconds").record(asked.elapsed());
+        let mut locked = match locking {
             Err(Error::LockTimeout) => {
                 if store.evict_frozen_holder(self.stream).await? {
                     tracing::warn!(stream = %self.stream, "ended a writer that kept its lock too long");
@@ -121,10 +128,11 @@ impl Lane {
             }
             locked => locked?,
         };
-        let head = locked.reading(self.stream).ok_or(Refusal::NoSuchOffer)?.head;
+        let Reading { head, now } = locked.reading.ok_or(Refusal::NoSuchOffer)?;
         self.turn.in_doubt = false;
         let replica = &mut self.turn.replica;
-        self.contended = replica.head() != head;
+        self.wary_turns =
+            if replica.head() == head { self.wary_turns.saturating_sub(1) } else { WARY_TURNS };
         while replica.head() != head {
             let before = replica.head();
             let near = (1..=MAX_CATCH_UP_UNDER_LOCK)
@@ -138,7 +146,7 @@ impl Lane {
                 };
             }
         }
-        turn::commit(locked, std::slice::from_mut(&mut self.turn), &self.shared.outbox).await;
+        self.shared.committer.commit_locked(locked, &mut self.turn, now).await;
         Ok(())
     }
 

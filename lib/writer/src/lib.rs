@@ -5,6 +5,7 @@
 //! commit, a refusal or a repeat by a read of the head made after the request arrived. There is
 //! no leader; any instance may write any offer.
 
+mod commit;
 mod job;
 mod lane;
 mod queue;
@@ -23,9 +24,10 @@ use seckill_event_store::{Batcher, Commit, CreateOutcome, Decoder, Snapshot, Sto
 use tokio::{runtime::Handle, sync::Semaphore};
 
 use crate::{
+    commit::Committer,
     job::{Answer, Job, Subject},
     queue::Queue,
-    turn::{Outbox, Turn},
+    turn::Turn,
 };
 
 #[derive(Clone)]
@@ -37,8 +39,7 @@ struct Shared {
     own: Handle,
     /// Where commands come from.
     callers: Handle,
-    is_worker: bool,
-    outbox: Outbox,
+    committer: Arc<Committer>,
     lanes: RwLock<Lanes>,
     /// Small turns of many offers share one transaction.
     joint: Batcher<Turn, Turn>,
@@ -55,8 +56,8 @@ struct Lanes {
 impl Writer {
     /// `on_commit` is given every commit before its commands are answered, and must not block.
     ///
-    /// In a process that is also a worker, due work follows the buyers of each turn in the same
-    /// commit. That halves the commits of a rush, and the writes to the views.
+    /// A process that is also a worker creates each order in its reservation's commit. That
+    /// halves the commits of a rush, and the writes to the views.
     ///
     /// Lanes run on `own`, a runtime kept for them, in which `store` was opened. A commit is a
     /// chain of round trips, and among the callers' tasks each link would wait for hundreds of
@@ -69,22 +70,20 @@ impl Writer {
     ) -> Self {
         let callers = Handle::current();
         let _in_own = own.enter();
-        let outbox: Outbox = Arc::new(on_commit);
+        let committer =
+            Arc::new(Committer { store: store.clone(), is_worker, outbox: Box::new(on_commit) });
         let joint = Batcher::new(256, {
-            let (store, outbox) = (store.clone(), Arc::clone(&outbox));
-            move |turns| turn::commit_jointly(store.clone(), Arc::clone(&outbox), turns)
+            let committer = Arc::clone(&committer);
+            move |mut turns: Vec<Turn>| {
+                let committer = Arc::clone(&committer);
+                async move {
+                    committer.commit_if_current(&mut turns).await;
+                    turns
+                }
+            }
         });
         let (lanes, loads) = (RwLock::default(), Semaphore::new(2));
-        Self(Arc::new(Shared {
-            store,
-            own: own.clone(),
-            callers,
-            is_worker,
-            outbox,
-            lanes,
-            joint,
-            loads,
-        }))
+        Self(Arc::new(Shared { store, own: own.clone(), callers, committer, lanes, joint, loads }))
     }
 
     /// Stores a draft. Sending the same creation again changes nothing.
@@ -102,7 +101,7 @@ impl Writer {
             let (stream, now) = (StreamId(rand::random_range(1..=i32::MAX)), store.now().await?);
             let (offer, created) = Offer::create(stream, creation.clone(), actor.clone(), now)?;
             if let CreateOutcome::Stored(run) = store.create(&offer, &created).await? {
-                (self.0.outbox)(Commit::new(&offer, run));
+                (self.0.committer.outbox)(Commit::new(&offer, run));
                 return Ok(Done { value: offer.summary().clone(), changed: true, now });
             }
             // If the id is free, it was the random number that was taken.

@@ -1,16 +1,12 @@
-//! One sealed batch of one offer: deciding it, committing it, answering it.
+//! One sealed batch of one offer: deciding it and answering it.
 
-use std::{sync::Arc, time::Instant};
-
-use seckill_domain::{Actor, Command, Failure, Offer, Refusal, StreamId, Timestamp};
-use seckill_event_store::{Append, Commit, DetailsUpdate, Encoder, Locked, Replica, Run, Store};
+use seckill_domain::{Actor, Command, Failure, Offer, Refusal, StreamId, Timestamp, Undo};
+use seckill_event_store::{Append, DetailsUpdate, Encoder, Replica, Run};
 
 use crate::{job::Answer, queue::Batch};
 
 /// Events of due work in one go. More would keep buyers waiting.
 const DUE_BATCH: usize = 2048;
-
-pub(crate) type Outbox = Arc<dyn Fn(Commit) + Send + Sync>;
 
 pub(crate) struct Turn {
     pub replica: Replica,
@@ -18,24 +14,24 @@ pub(crate) struct Turn {
     /// A commit may still be on its way into the log, so a read without the lock proves nothing.
     pub in_doubt: bool,
     encoder: Encoder,
-    is_worker: bool,
 }
 
 /// Applied in memory, and not yet on disk.
-struct Decided {
-    run: Run,
+pub(crate) struct Decided<'a> {
+    turn: &'a mut Turn,
+    pub run: Run,
+    undo: Undo,
     details: Vec<DetailsUpdate>,
     answers: Vec<Answer>,
 }
 
 impl Turn {
-    pub fn new(stream: StreamId, is_worker: bool) -> Self {
+    pub fn new(stream: StreamId) -> Self {
         Self {
             replica: Replica::new(stream),
             batch: Batch::default(),
             in_doubt: false,
             encoder: Encoder::default(),
-            is_worker,
         }
     }
 
@@ -78,29 +74,59 @@ impl Turn {
     }
 
     /// Staff go first, so that a payment beats its order's expiry; then due work, so that buyers
-    /// get the stock that it frees.
-    fn decide(&mut self, now: Timestamp) -> Decided {
-        let Self { replica, batch, encoder, is_worker, .. } = self;
+    /// get the stock that it frees. A worker creates each queued order as it is reserved.
+    pub fn decide(&mut self, now: Timestamp, is_worker: bool) -> Option<Decided<'_>> {
+        let Self { replica, batch, encoder, .. } = self;
         let (mut details, mut answers) = (Vec::new(), Vec::with_capacity(batch.len()));
-        let run = replica.write(|offer, run| {
+        let (run, undo) = replica.write(|offer, run| {
             run.records.reserve(2 * batch.len());
             let mut pen = Pen { offer, run, encoder, now };
-            for (jobs, then_due_work) in
-                [(&mut batch.staff, batch.due_work), (&mut batch.buyers, *is_worker)]
-            {
+            for (jobs, then_due_work) in [(&batch.staff, batch.due_work), (&batch.buyers, false)] {
                 for job in jobs {
                     let changed = pen.execute(&job.actor, &job.command);
-                    if changed == Ok(true) {
-                        details.extend(job.take_details(pen.offer));
+                    let is_new = changed == Ok(true);
+                    if is_new {
+                        details.extend(job.details(pen.offer));
                     }
                     answers.push(job.outcome(pen.offer, changed, now));
+                    if let Command::Reserve(request) = &job.command
+                        && is_new
+                        && is_worker
+                        && !request.hold
+                    {
+                        let _ = pen
+                            .execute(&Actor::Worker, &Command::CreateOrder(request.permit.order));
+                    }
                 }
                 if then_due_work {
                     pen.do_due_work();
                 }
             }
-        });
-        Decided { run, details, answers }
+        })?;
+        Some(Decided { turn: self, run, undo, details, answers })
+    }
+}
+
+impl<'a> Decided<'a> {
+    /// `None` if nothing is to be recorded.
+    pub fn append(&self) -> Option<Append<'_>> {
+        let offer = self.turn.replica.offer().filter(|_| !self.run.records.is_empty())?;
+        Some(Append { offer, run: &self.run, details: &self.details })
+    }
+
+    /// The log has confirmed the decisions. `announce` is called before anyone is answered.
+    pub fn answer(self, announce: impl FnOnce(&Offer, Run)) {
+        let Self { turn, run, answers, .. } = self;
+        if let Some(offer) = turn.replica.offer().filter(|_| !run.records.is_empty()) {
+            announce(offer, run);
+        }
+        turn.batch.drain().zip(answers).for_each(|(job, answer)| job.answer(answer));
+    }
+
+    /// Takes the decisions back, and leaves the batch unanswered.
+    pub fn undo(self) -> &'a mut Turn {
+        self.turn.replica.undo(&self.run, self.undo);
+        self.turn
     }
 }
 
@@ -130,68 +156,4 @@ impl Pen<'_> {
             }
         }
     }
-}
-
-pub(crate) async fn timed_lock<T>(locking: impl Future<Output = T>) -> T {
-    let asked = Instant::now();
-    let locked = locking.await;
-    metrics::histogram!("seckill_lock_wait_seconds").record(asked.elapsed());
-    locked
-}
-
-/// Decides and commits the turns whose streams are locked and whose replicas are at their heads,
-/// and only then answers them. The other turns are left as they were.
-pub(crate) async fn commit(locked: Locked, turns: &mut [Turn], outbox: &Outbox) {
-    let mut ready: Vec<_> = (turns.iter_mut())
-        .filter_map(|turn| {
-            let reading = locked.reading(turn.replica.stream())?;
-            (reading.head == turn.replica.head()).then(|| (turn.decide(reading.now), turn))
-        })
-        .collect();
-    let appends: Vec<_> = (ready.iter())
-        .filter(|(decided, _)| !decided.run.records.is_empty())
-        .filter_map(|(Decided { run, details, .. }, turn)| {
-            Some(Append { offer: turn.replica.offer()?, run, details })
-        })
-        .collect();
-
-    let started = Instant::now();
-    if appends.is_empty() {
-        locked.release().await;
-    } else if let Err(error) = locked.commit(&appends).await {
-        // The replicas are now ahead of the log, or not. Their next catch-up finds out which.
-        tracing::warn!(%error, "a commit failed");
-        let failure = error.into();
-        return ready.iter_mut().for_each(|(_, turn)| turn.fail(&failure));
-    } else {
-        let events: usize = appends.iter().map(|append| append.run.records.len()).sum();
-        metrics::histogram!("seckill_batch_events").record(events as f64);
-        metrics::histogram!("seckill_commit_seconds").record(started.elapsed());
-    }
-
-    for (Decided { run, answers, .. }, turn) in ready {
-        if let Some(offer) = turn.replica.offer().filter(|_| !run.records.is_empty()) {
-            outbox(Commit::new(offer, run));
-        }
-        turn.batch.drain().zip(answers).for_each(|(job, answer)| job.answer(answer));
-    }
-}
-
-/// Commits many offers' turns in one transaction. It waits for no lock, so one stuck offer
-/// cannot hold up the others; a turn that comes back with its batch must go alone.
-pub(crate) async fn commit_jointly(
-    store: Store,
-    outbox: Outbox,
-    mut turns: Vec<Turn>,
-) -> Vec<Turn> {
-    let streams: Vec<_> = turns.iter().map(|turn| turn.replica.stream()).collect();
-    match timed_lock(store.try_lock(&streams)).await {
-        Ok(locked) => commit(locked, &mut turns, &outbox).await,
-        Err(error) => {
-            tracing::warn!(%error, "could not lock offers");
-            let failure = error.into();
-            turns.iter_mut().for_each(|turn| turn.fail(&failure));
-        }
-    }
-    turns
 }

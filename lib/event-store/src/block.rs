@@ -1,0 +1,171 @@
+//! Blocks: the form in which Postgres and JetStream hold events.
+//!
+//! Events in a rush differ only in who bought. A block states the rest once, which makes an order
+//! a small share of one row where it would be two rows of its own.
+
+use std::{borrow::Cow, sync::Arc};
+
+use compact_str::CompactString;
+use seckill_domain::{Actor, EventType, OrderId, Timestamp};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
+use serde_json::value::RawValue;
+
+use crate::{
+    Hash, Record,
+    chain::SharedText,
+    codec::{NO_DATA, SCHEMA_VERSION},
+};
+
+/// A block grows to about this many bytes in Postgres, so that two fit a page.
+const BYTES: usize = 3800;
+const ORDER_BYTES: usize = 16;
+const HASH_BYTES: usize = 32;
+/// No block has more events than this.
+pub(crate) const MAX_EVENTS: u64 = (BYTES / HASH_BYTES) as u64;
+
+/// Consecutive events that differ only in their order and buyer, without their hashes.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Block<'a> {
+    /// Of the last event.
+    pub version: u64,
+    #[serde(rename = "type")]
+    pub event_type: &'a str,
+    pub schema_version: i16,
+    pub at: Timestamp,
+    /// `None` if each event's actor is its buyer.
+    #[serde(borrow)]
+    pub actor: Option<Cow<'a, str>>,
+    #[serde(serialize_with = "write_json", deserialize_with = "read_json")]
+    pub data: &'a str,
+    /// Each event is followed at once by the worker's `order_created` for the same order.
+    pub created: bool,
+    /// Empty for the one event of a block about the offer.
+    pub order_ids: Vec<OrderId>,
+    pub buyer_ids: Vec<CompactString>,
+}
+
+fn write_json<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serde_json::from_str::<&RawValue>(text).map_err(ser::Error::custom)?.serialize(serializer)
+}
+
+fn read_json<'de, D: Deserializer<'de>>(deserializer: D) -> Result<&'de str, D::Error> {
+    <&RawValue>::deserialize(deserializer).map(RawValue::get)
+}
+
+/// `None` if the actor is the record's buyer.
+fn other_actor(record: &Record) -> Option<&str> {
+    let is_buyer = (record.buyer.as_deref())
+        .is_some_and(|buyer| record.actor.strip_prefix(Actor::BUYER_PREFIX) == Some(buyer));
+    (!is_buyer).then_some(&record.actor)
+}
+
+/// Whether `records` start with a reservation and its creation by the worker in the same instant.
+fn is_created(records: &[Record]) -> bool {
+    matches!(records, [first, second, ..]
+        if first.buyer.is_some()
+            && first.order.is_some()
+            && (second.order, second.at, second.schema_version) == (first.order, first.at, SCHEMA_VERSION)
+            && second.event_type == EventType::OrderCreated.name()
+            && second.actor == Actor::WORKER
+            && second.buyer.is_none()
+            && &*second.data == NO_DATA)
+}
+
+impl<'a> Block<'a> {
+    /// Cuts consecutive records into blocks, each with the records that it stands for.
+    pub fn pack(mut records: &'a [Record]) -> impl Iterator<Item = (Self, &'a [Record])> {
+        std::iter::from_fn(move || {
+            let block = Self::at_start_of(records)?;
+            let covered = records.split_off(..block.events())?;
+            Some((block, covered))
+        })
+    }
+
+    fn at_start_of(records: &'a [Record]) -> Option<Self> {
+        let (first, created) = (records.first()?, is_created(records));
+        let (actor, step) = (other_actor(first), 1 + usize::from(created));
+        let mut bytes = first.data.len() + first.actor.len();
+        let joins = |(place, record): &(usize, &Record)| {
+            bytes += ORDER_BYTES
+                + step * HASH_BYTES
+                + record.buyer.as_ref().map_or(0, |id| id.len() + 6);
+            *place == 0
+                || bytes <= BYTES
+                    && first.order.is_some()
+                    && record.order.is_some()
+                    && record.buyer.is_some() == first.buyer.is_some()
+                    && (record.at, record.schema_version) == (first.at, first.schema_version)
+                    && record.event_type == first.event_type
+                    && other_actor(record) == actor
+                    && (Arc::ptr_eq(&record.data, &first.data) || record.data == first.data)
+                    && is_created(&records[*place..]) == created
+        };
+        let members = records.iter().enumerate().step_by(step).take_while(joins).count();
+        let (mut order_ids, mut buyer_ids) =
+            (Vec::with_capacity(members), Vec::with_capacity(members));
+        for record in records.iter().step_by(step).take(members) {
+            order_ids.extend(record.order);
+            buyer_ids.extend(record.buyer.clone());
+        }
+        Some(Self {
+            version: records[members * step - 1].version,
+            event_type: &first.event_type,
+            schema_version: first.schema_version,
+            at: first.at,
+            actor: actor.map(Cow::from),
+            data: &first.data,
+            created,
+            order_ids,
+            buyer_ids,
+        })
+    }
+
+    fn events(&self) -> usize {
+        self.order_ids.len().max(1) << u8::from(self.created)
+    }
+
+    /// Hands over each event as a record whose hash is still to be set.
+    pub(crate) fn unpack(self, texts: &mut SharedText, mut take: impl FnMut(Record)) {
+        let mut version = self.version.wrapping_sub(self.events() as u64);
+        let mut next_version = || {
+            version = version.wrapping_add(1);
+            version
+        };
+        let (at, hash, mut buyers) = (self.at, Hash::default(), self.buyer_ids.into_iter());
+        let (data, no_data) = (texts.get(self.data), texts.get(NO_DATA));
+        for place in 0..self.order_ids.len().max(1) {
+            let (order, buyer) = (self.order_ids.get(place).copied(), buyers.next());
+            let actor = match &self.actor {
+                Some(actor) => actor.as_ref().into(),
+                None => {
+                    CompactString::const_new(Actor::BUYER_PREFIX)
+                        + buyer.as_deref().unwrap_or_default()
+                }
+            };
+            take(Record {
+                version: next_version(),
+                event_type: self.event_type.into(),
+                schema_version: self.schema_version,
+                at,
+                actor,
+                order,
+                buyer,
+                data: Arc::clone(&data),
+                hash,
+            });
+            if self.created {
+                take(Record {
+                    version: next_version(),
+                    event_type: CompactString::const_new(EventType::OrderCreated.name()),
+                    schema_version: SCHEMA_VERSION,
+                    at,
+                    actor: CompactString::const_new(Actor::WORKER),
+                    order,
+                    buyer: None,
+                    data: Arc::clone(&no_data),
+                    hash,
+                });
+            }
+        }
+    }
+}
