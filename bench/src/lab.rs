@@ -59,12 +59,7 @@ impl Lab {
     }
 
     pub fn sql(&self, sql: &str) -> Result<String> {
-        let rows = self.stores.postgres.run_tool(
-            "psql",
-            &["-XAtq", "-v", "ON_ERROR_STOP=1"],
-            sql.as_bytes(),
-        )?;
-        Ok(String::from_utf8(rows)?.trim().to_owned())
+        self.stores.postgres.sql(sql)
     }
 
     /// This executable, with the settings of a server.

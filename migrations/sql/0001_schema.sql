@@ -1,4 +1,4 @@
--- One row for each offer: the head of its stream. All but `watch_from` follows from the log.
+-- One row for each offer: the head of its stream. All but the last two columns follow from the log.
 CREATE TABLE streams (
     stream     integer PRIMARY KEY,
     offer_id   text COLLATE "C" NOT NULL UNIQUE,
@@ -15,12 +15,15 @@ CREATE TABLE streams (
     -- Readers scan the head often from this time on. An append sets it to the epoch, and the
     -- worker moves it to the next deadline once the stream is quiet. Indexing `due_at` instead
     -- would cost every commit an index update.
-    watch_from timestamptz
+    watch_from timestamptz,
+    -- The version up to which `order_index` has the stream. NULL if it has all of it.
+    indexed_to bigint
 ) WITH (fillfactor = 50);
 
 CREATE INDEX streams_by_start ON streams (starts_at, offer_id);
 CREATE INDEX streams_by_sale ON streams (sale, starts_at, offer_id) WHERE sale IS NOT NULL;
 CREATE INDEX streams_listed ON streams (stream) WHERE listed;
+CREATE INDEX streams_unindexed ON streams (stream) WHERE indexed_to IS NOT NULL;
 CREATE INDEX streams_watched ON streams (watch_from) WHERE watch_from IS NOT NULL;
 
 -- The log. A row is a block: consecutive events that differ only in their order and buyer.
@@ -75,17 +78,23 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- Finds an order's events and a buyer's orders: a row for each element of `blocks.order_ids`.
-CREATE TABLE order_places (
-    block    bigint NOT NULL,
+CREATE TABLE order_index (
     stream   integer NOT NULL,
-    place    integer NOT NULL,
     order_id uuid NOT NULL,
+    -- Of an event that the order has in the block.
+    version  bigint NOT NULL,
     buyer_id text COLLATE "C"
 );
 
-CREATE INDEX order_places_by_order ON order_places (order_id);
+CREATE INDEX order_index_by_order ON order_index (order_id);
 -- A key of four bytes takes about half the time to insert that the text does.
-CREATE INDEX order_places_by_buyer ON order_places (hashtext(buyer_id)) WHERE buyer_id IS NOT NULL;
+CREATE INDEX order_index_by_buyer ON order_index (hashtext(buyer_id)) WHERE buyer_id IS NOT NULL;
+
+CREATE FUNCTION index_entries(b blocks) RETURNS SETOF order_index LANGUAGE sql IMMUTABLE AS $$
+    SELECT b.stream, unnest(b.order_ids),
+           generate_series(b.version - ((cardinality(b.order_ids) - 1) << b.created::int), b.version, 1 << b.created::int),
+           unnest(b.buyer_ids)
+$$;
 
 CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -94,7 +103,7 @@ END $$;
 
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON blocks
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
-CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON order_places
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON order_index
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER append_only BEFORE DELETE OR TRUNCATE ON streams
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
@@ -159,6 +168,8 @@ CREATE FUNCTION append(
     head_stream integer[], head_previous bytea[], head_version bigint[], head_hash bytea[],
     head_summary text[], head_sale text[], head_starts_at timestamptz[],
     head_updated_at timestamptz[], head_listed boolean[], head_due_at timestamptz[],
+    -- The version before the append, to leave it to `index_orders`; otherwise NULL.
+    head_indexed_to bigint[],
     block_stream integer[], block_version bigint[], block_at timestamptz[],
     block_schema_version smallint[], block_created boolean[], block_type text[], block_actor text[],
     block_data text[], block_hashes bytea[],
@@ -193,15 +204,15 @@ BEGIN
         UPDATE streams s
         SET version = h.version, hash = h.hash, summary = h.summary::json, sale = h.sale,
             starts_at = h.starts_at, updated_at = h.updated_at, listed = h.listed,
-            due_at = h.due_at, watch_from = 'epoch'
+            due_at = h.due_at, watch_from = 'epoch', indexed_to = coalesce(s.indexed_to, h.indexed_to)
         FROM (SELECT unnest(head_stream), unnest(head_previous), unnest(head_version), unnest(head_hash),
                      unnest(head_summary), unnest(head_sale), unnest(head_starts_at),
-                     unnest(head_updated_at), unnest(head_listed), unnest(head_due_at))
-             h (stream, previous, version, hash, summary, sale, starts_at, updated_at, listed, due_at)
+                     unnest(head_updated_at), unnest(head_listed), unnest(head_due_at), unnest(head_indexed_to))
+             h (stream, previous, version, hash, summary, sale, starts_at, updated_at, listed, due_at, indexed_to)
         WHERE s.stream = h.stream AND s.hash = h.previous AND s.stream = ANY (locked)
-        RETURNING s.stream),
+        RETURNING s.stream, s.indexed_to),
     stored AS (
-        INSERT INTO blocks (stream, version, at, schema_version, created, type, actor, data, hashes, order_ids, buyer_ids)
+        INSERT INTO blocks AS block (stream, version, at, schema_version, created, type, actor, data, hashes, order_ids, buyer_ids)
         SELECT stream, version, at, schema_version, created, type, actor, data::json, hashes,
                all_order_ids[first:last], string_to_array(buyers, E'\n')
         FROM (SELECT unnest(block_stream), unnest(block_version), unnest(block_at), unnest(block_schema_version),
@@ -209,11 +220,11 @@ BEGIN
                      unnest(block_hashes), unnest(block_first_order), unnest(block_last_order), unnest(block_buyers))
              b (stream, version, at, schema_version, created, type, actor, data, hashes, first, last, buyers)
         WHERE stream IN (SELECT stream FROM moved)
-        RETURNING stream, version, order_ids, buyer_ids),
-    placed AS (
-        INSERT INTO order_places (block, stream, place, order_id, buyer_id)
-        SELECT version, stream, generate_series(1, cardinality(order_ids)), unnest(order_ids), unnest(buyer_ids)
-        FROM stored)
+        RETURNING block),
+    indexed AS (
+        INSERT INTO order_index
+        SELECT entry.* FROM stored, index_entries(block) entry
+        WHERE (block).stream IN (SELECT stream FROM moved WHERE indexed_to IS NULL))
     SELECT ARRAY(SELECT stream FROM moved) INTO appended;
 
     IF cardinality(detail_order) > 0 THEN
@@ -226,4 +237,26 @@ BEGIN
         SET address = coalesce(excluded.address, stored.address),
             metadata = coalesce(excluded.metadata, stored.metadata);
     END IF;
+END $$;
+
+-- Indexes the next 20,000 or so events that `append` left out, and answers whether more are left.
+-- The head is touched last, so that appends do not wait for the rest.
+CREATE FUNCTION index_orders(wanted integer) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    after bigint;
+    through bigint;
+BEGIN
+    IF pg_try_advisory_xact_lock(1936026476, wanted) THEN
+        SELECT indexed_to INTO after FROM streams WHERE stream = wanted;
+        SELECT max(version) INTO through FROM blocks
+        WHERE stream = wanted AND version > after AND version <= after + 20000;
+    END IF;
+    IF through IS NULL THEN
+        RETURN false;
+    END IF;
+    INSERT INTO order_index SELECT entry.* FROM blocks b, index_entries(b) entry
+    WHERE b.stream = wanted AND b.version > after AND b.version <= through;
+    UPDATE streams SET indexed_to = nullif(through, version) WHERE stream = wanted
+    RETURNING indexed_to INTO after;
+    RETURN after IS NOT NULL;
 END $$;

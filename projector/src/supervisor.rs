@@ -39,17 +39,14 @@ impl Lanes<'_> {
 
 pub(crate) async fn run(projector: &Arc<Projector>) {
     let lanes = Lanes { projector, inboxes: Mutex::default() };
-    let (latest_scan, scans) = watch::channel(None);
-    let mut signals = projector.feed.subscribe();
+    let (mut signals, scans) = (projector.feed.subscribe(), projector.feed.scans());
     let dispatch = async {
         while let Some(signal) = signals.next().await {
-            match signal {
-                Signal::Events(notice) if notice.is_news() => {
-                    lanes.with_inbox(notice.stream, |inbox| inbox.notify(notice));
-                    projector.offer_changed.notify_one();
-                }
-                Signal::Events(_) => {}
-                Signal::Scan(heads) => drop(latest_scan.send_replace(heads)),
+            if let Signal::Events(notice) = signal
+                && notice.is_news()
+            {
+                lanes.with_inbox(notice.stream, |inbox| inbox.notify(notice));
+                projector.offer_changed.notify_one();
             }
         }
     };

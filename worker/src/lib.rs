@@ -1,9 +1,11 @@
-//! The work that no request starts: the relay, due work, webhooks, and resting quiet streams.
+//! The work that no request starts: the relay, due work, webhooks, indexing, and resting quiet
+//! streams.
 //!
 //! All progress is kept in Postgres, so any number of workers may run, and any may die. The
 //! jobs share no queue: a dead webhook receiver or a dead NATS cannot delay an order.
 
 mod due;
+mod indexing;
 mod resting;
 mod signing;
 mod webhooks;
@@ -22,5 +24,11 @@ pub async fn run(store: Store, writer: Writer, feed: Feed, webhooks: Option<Webh
             webhooks.run(&store, &feed).await;
         }
     };
-    tokio::join!(seckill_feed::relay(feed.clone()), due::run(&writer, &feed), resting, sending);
+    tokio::join!(
+        seckill_feed::relay(feed.clone()),
+        due::run(&writer, &feed),
+        indexing::run(&store, &feed),
+        resting,
+        sending
+    );
 }

@@ -9,10 +9,10 @@ use std::{
 use reqwest::{Client, Url, header::CONTENT_TYPE, redirect::Policy};
 use seckill_domain::{Order, Timestamp};
 use seckill_event_store::{Attempt, Batcher, Claimed, Delivery, Store};
-use seckill_feed::{Feed, Signal};
+use seckill_feed::Feed;
 use seckill_wire::{WEBHOOK_TYPES, Webhook, webhook_type};
 use tokio::{
-    sync::{Notify, Semaphore, watch},
+    sync::{Notify, Semaphore},
     time::{sleep, timeout},
 };
 
@@ -150,32 +150,21 @@ impl Webhooks {
 
 /// Turns new events into deliveries, after each scan of the heads.
 async fn queue(store: &Store, feed: &Feed, queued: &Notify) {
-    let (latest, mut scans) = watch::channel(None);
-    let mut signals = feed.subscribe();
-    let keep_latest = async {
-        while let Some(signal) = signals.next().await {
-            if let Signal::Scan(heads) = signal {
-                latest.send_replace(heads);
+    let mut scans = feed.scans();
+    let types = WEBHOOK_TYPES.map(|(event_type, _)| event_type);
+    while scans.changed().await.is_ok() {
+        let heads = scans.borrow_and_update().clone();
+        for head in heads.iter().flat_map(|heads| &heads.streams) {
+            let mut more = head.notified < head.head.version;
+            while more {
+                more = store.queue_deliveries(head.stream, &types).await.unwrap_or_else(|error| {
+                    tracing::warn!(offer = %head.offer, %error, "cannot queue webhooks yet");
+                    false
+                });
+                queued.notify_one();
             }
         }
-    };
-    let queue_latest = async {
-        let types = WEBHOOK_TYPES.map(|(event_type, _)| event_type);
-        while scans.changed().await.is_ok() {
-            let heads = scans.borrow_and_update().clone();
-            for head in heads.iter().flat_map(|heads| &heads.streams) {
-                let mut more = head.notified < head.head.version;
-                while more {
-                    more = store.queue_deliveries(head.stream, &types).await.unwrap_or_else(|error| {
-                        tracing::warn!(offer = %head.offer, %error, "cannot queue webhooks yet");
-                        false
-                    });
-                    queued.notify_one();
-                }
-            }
-        }
-    };
-    tokio::join!(keep_latest, queue_latest);
+    }
 }
 
 async fn report_backlog(store: &Store) {

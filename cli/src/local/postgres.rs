@@ -105,6 +105,12 @@ impl Postgres {
         Ok(output.stdout)
     }
 
+    /// The rows that `psql` prints for a script, with `|` between their columns.
+    pub fn sql(&self, script: &str) -> Result<String> {
+        let rows = self.run_tool("psql", &["-XAtq", "-v", "ON_ERROR_STOP=1"], script.as_bytes())?;
+        Ok(String::from_utf8(rows)?.trim().to_owned())
+    }
+
     /// Gives a file to the user that Postgres runs as.
     pub fn hand_over(path: &Path) -> Result<()> {
         stand_in()?.map_or(Ok(()), |user| {

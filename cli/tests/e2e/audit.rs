@@ -10,7 +10,8 @@ const STORED_SALE: &str = include_str!("../stored/v1.sql");
 const STORED_EXPORT: &str = include_str!("../stored/v1.jsonl");
 const STORED_CHECKPOINT: &str = include_str!("../stored/v1-checkpoint.json");
 
-/// The chain as `docs/audit.md` specifies it, written in SQL: what a forger would run.
+/// The chain as `docs/audit.md` specifies it, written in SQL: what a forger would run on blocks
+/// of one event.
 const REHASH: &str = r"
     CREATE FUNCTION pg_temp.f(b bytea) RETURNS bytea LANGUAGE sql AS $$ SELECT coalesce(int4send(length(b)) || b, int4send(-1)) $$;
     DO $$ DECLARE e record; h bytea; BEGIN
@@ -20,7 +21,7 @@ const REHASH: &str = r"
           || pg_temp.f(int2send(e.schema_version)) || pg_temp.f(int8send((extract(epoch FROM e.at) * 1000000)::bigint))
           || pg_temp.f(textsend(e.actor)) || pg_temp.f(uuid_send(e.order_id)) || pg_temp.f(textsend(e.buyer_id))
           || pg_temp.f(textsend(e.data::text)));
-        UPDATE events SET hash = h WHERE stream = e.stream AND version = e.version;
+        UPDATE blocks SET hashes = h WHERE stream = e.stream AND version = e.version;
         UPDATE streams SET hash = h WHERE stream = e.stream;
       END LOOP; END $$;";
 
@@ -75,50 +76,51 @@ async fn whatever_the_owner_alters_is_caught_at_the_first_bad_event() {
     let app = shop.serve("command-api,query-api");
     small_sale(&app).await;
     for change in [
-        "UPDATE events SET actor = 'x'",
-        "DELETE FROM events",
-        "TRUNCATE events",
+        "UPDATE blocks SET actor = 'x'",
+        "DELETE FROM blocks",
+        "TRUNCATE blocks",
         "DELETE FROM streams",
+        "DELETE FROM order_index",
     ] {
         assert!(shop.sql(change).unwrap_err().to_string().contains("append-only"), "{change}");
     }
     let checkpoint = shop.file("checkpoint.json", shop.run(&["audit", "checkpoint"]).await.stdout);
     shop.sql(
-        "CREATE TABLE kept_events AS TABLE events; CREATE TABLE kept_streams AS TABLE streams",
+        "CREATE TABLE kept_blocks AS TABLE blocks; CREATE TABLE kept_streams AS TABLE streams",
     )
     .unwrap();
     let tamper = |change: &str| {
-        let restore = "DELETE FROM events; DELETE FROM streams; INSERT INTO events TABLE kept_events; INSERT INTO streams TABLE kept_streams";
+        let restore = "DELETE FROM blocks; DELETE FROM streams; INSERT INTO blocks TABLE kept_blocks; INSERT INTO streams TABLE kept_streams";
         shop.sql(&format!("SET session_replication_role = replica; {restore}; {change}")).unwrap();
     };
     let rehashed = |change: &str| format!("{change}; {REHASH}");
     let replace = |version, old, new| {
         format!(
-            "UPDATE events SET data = replace(data::text, '{old}', '{new}')::json WHERE version = {version}"
+            "UPDATE blocks SET data = replace(data::text, '{old}', '{new}')::json WHERE version = {version}"
         )
     };
 
     for (change, version, cause) in [
         (replace(3, "199900", "1"), 3, "hash"),
         (replace(3, ",", ", "), 3, "hash"),
-        ("UPDATE events SET at = at + interval '1 microsecond' WHERE version = 4".into(), 4, "hash"),
-        ("UPDATE events SET actor = 'someone' WHERE version = 2".into(), 2, "hash"),
-        ("UPDATE events SET buyer_id = 'cy' WHERE version = 5".into(), 5, "hash"),
-        ("UPDATE events SET hash = 'short' WHERE version = 5".into(), 5, "hash"),
-        ("DELETE FROM events WHERE version = 3".into(), 3, "missing"),
-        ("UPDATE events SET version = -version WHERE version IN (4, 5); UPDATE events SET version = 9 + version WHERE version < 0".into(), 4, "hash"),
-        ("DELETE FROM events WHERE version > 4".into(), 5, "missing"),
-        ("TRUNCATE events".into(), 1, "missing"),
+        ("UPDATE blocks SET at = at + interval '1 microsecond' WHERE version = 4".into(), 4, "hash"),
+        ("UPDATE blocks SET actor = 'someone' WHERE version = 2".into(), 2, "hash"),
+        ("UPDATE blocks SET buyer_ids = '{cy}' WHERE version = 5".into(), 5, "hash"),
+        ("UPDATE blocks SET hashes = 'short' WHERE version = 5".into(), 5, "hash"),
+        ("DELETE FROM blocks WHERE version = 3".into(), 3, "missing"),
+        ("UPDATE blocks SET version = -version WHERE version IN (4, 5); UPDATE blocks SET version = 9 + version WHERE version < 0".into(), 4, "hash"),
+        ("DELETE FROM blocks WHERE version > 4".into(), 5, "missing"),
+        ("TRUNCATE blocks".into(), 1, "missing"),
         ("UPDATE streams SET version = 5".into(), 6, "past the stream's head"),
         (r#"UPDATE streams SET summary = replace(summary::text, '"sold":1', '"sold":0')::json"#.into(), 6, "head does not match"),
         ("UPDATE streams SET summary = '1'".into(), 6, "head does not match"),
         (rehashed(&replace(3, "199900", "1")), 3, "unit_price"),
         (rehashed(&replace(1, r#""stock":2"#, r#""stock":1"#)), 5, "sold out"),
-        (rehashed("UPDATE events SET buyer_id = 'ann', actor = 'buyer:ann' WHERE version = 5"), 5, "limit"),
-        (rehashed("UPDATE events SET at = at + interval '2 hours' WHERE version >= 5"), 5, "ended"),
+        (rehashed("UPDATE blocks SET buyer_ids = '{ann}' WHERE version = 5"), 5, "limit"),
+        (rehashed("UPDATE blocks SET at = at + interval '2 hours' WHERE version >= 5"), 5, "ended"),
         (rehashed(&replace(4, "199900", "5")), 4, "wrong_amount"),
-        (rehashed("UPDATE events SET type = 'order_teleported' WHERE version = 4"), 4, "unknown event type"),
-        (rehashed("UPDATE events SET schema_version = 2 WHERE version = 4"), 4, "unknown schema version"),
+        (rehashed("UPDATE blocks SET type = 'order_teleported' WHERE version = 4"), 4, "unknown event type"),
+        (rehashed("UPDATE blocks SET schema_version = 2 WHERE version = 4"), 4, "unknown schema version"),
     ] {
         tamper(&change);
         shop.run(&["audit", "verify"]).await.says(1, &format!("offer phone, event {version}:")).says(1, cause);
@@ -136,15 +138,12 @@ async fn whatever_the_owner_alters_is_caught_at_the_first_bad_event() {
     tamper("UPDATE streams SET offer_id = 'a b'");
     shop.run(&["audit", "verify"]).await.says(1, "no offer id");
 
-    let cut_tail = r#"DELETE FROM events WHERE version = 6; UPDATE streams SET version = 5, summary = summary::jsonb || jsonb_build_object(
+    let cut_tail = r#"DELETE FROM blocks WHERE version = 6; UPDATE streams SET version = 5, summary = summary::jsonb || jsonb_build_object(
         'version', 5, 'paused', false, 'updated_at', (SELECT at FROM events WHERE version = 5))"#;
     for (change, cause) in [
-        (
-            rehashed("UPDATE events SET buyer_id = 'cy', actor = 'buyer:cy' WHERE version = 5"),
-            "chain recomputed",
-        ),
+        (rehashed("UPDATE blocks SET buyer_ids = '{cy}' WHERE version = 5"), "chain recomputed"),
         (rehashed(cut_tail), "tail was cut"),
-        ("DELETE FROM events; DELETE FROM streams".to_owned(), "vanished"),
+        ("DELETE FROM blocks; DELETE FROM streams".to_owned(), "vanished"),
     ] {
         tamper(&change);
         shop.run(&["audit", "verify"]).await.says(0, "Not ruled out");

@@ -291,15 +291,12 @@ async fn an_outside_subscriber_gets_every_event_also_those_from_while_nats_was_d
             body["head"]["hash"] == logged(&body["head"])["hash"]
                 && !body.to_string().contains("Secret")
         );
-        for group in body["groups"].as_array().unwrap() {
-            for event in group["events"].as_array().unwrap() {
-                let whole = with(with(group.clone(), json!({ "events": null })), event.clone());
-                assert_eq!(
-                    whole,
-                    with(json!({}), with(logged(event).clone(), json!({ "hash": null })))
-                );
-                missing.remove(&event["version"].as_u64().unwrap());
-            }
+        for event in body["blocks"].as_array().unwrap().iter().flat_map(events_of) {
+            assert_eq!(
+                with(json!({}), event.clone()),
+                with(json!({}), with(logged(&event).clone(), json!({ "hash": null })))
+            );
+            missing.remove(&event["version"].as_u64().unwrap());
         }
     }
 }
@@ -321,4 +318,26 @@ async fn an_address_sent_with_create_order_is_stored_or_refused_but_never_droppe
         "Lyon"
     );
     create(&paid_first).await.refused(409, "invalid_state").naming("paid");
+}
+
+/// Unpacks a block of a JetStream message as `docs/integration.md` says to.
+fn events_of(block: &Value) -> Vec<Value> {
+    let mut events = Vec::new();
+    for place in 0..block["order_ids"].as_array().unwrap().len().max(1) {
+        let (order, buyer) = (&block["order_ids"][place], &block["buyer_ids"][place]);
+        let actor = block["actor"]
+            .as_str()
+            .map_or_else(|| format!("buyer:{}", buyer.as_str().unwrap()), str::to_owned);
+        events.push(json!({ "type": block["type"], "schema_version": block["schema_version"], "actor": actor,
+            "at": block["at"], "data": block["data"], "order_id": order, "buyer_id": buyer }));
+        if block["created"] == true {
+            events.push(json!({ "type": "order_created", "schema_version": 1, "actor": "worker",
+                "at": block["at"], "data": {}, "order_id": order }));
+        }
+    }
+    let first = block["version"].as_u64().unwrap() + 1 - events.len() as u64;
+    (first..)
+        .zip(events)
+        .map(|(version, event)| with(event, json!({ "version": version })))
+        .collect()
 }

@@ -14,5 +14,6 @@ mod offers;
 mod outages;
 mod overload;
 mod payments;
+mod rush;
 mod staff;
 mod webhooks;

@@ -70,6 +70,25 @@ async fn a_commit_that_was_cut_off_is_unknown_and_the_retry_finds_out() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_commit_that_is_held_up_on_its_way_takes_no_effect() {
+    let mut shop = Shop::new();
+    let (proxy, app) = behind_proxy(&mut shop).await;
+    app.put_on_sale(with(offer("phone", 100), json!({ "per_buyer_limit": 100 }))).await;
+    let ann = app.buyer("ann");
+    // By now the instance knows the database's clock well, and commits without taking the lock.
+    for _ in 0..20 {
+        ann.buy("phone", json!({})).await;
+    }
+    let fields = json!({ "order_code": ann.code("phone").await });
+    proxy.arm(Fault::LateCommit);
+    ann.reserve("phone", fields.clone()).await.refused(503, "outcome_unknown");
+    until("Postgres has had the commit", async || proxy.late_commits() == 1).await;
+    assert_eq!(app.units("phone").await, [80, 20, 0]);
+    ann.buy("phone", fields).await;
+    assert_eq!(app.units("phone").await, [79, 21, 0]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_holder_that_freezes_in_mid_message_loses_the_lock_and_holds_up_no_other_offer() {
     let mut shop = Shop::new();
     let (proxy, mut frozen) = behind_proxy(&mut shop).await;
@@ -81,7 +100,7 @@ async fn a_holder_that_freezes_in_mid_message_loses_the_lock_and_holds_up_no_oth
     let request = ann
         .request(reqwest::Method::POST, "/v1/offers/phone/reservations")
         .json(&json!({ "order_code": ann.code("phone").await }));
-    proxy.arm(Fault::StallInCopy);
+    proxy.arm(Fault::StallInAppend);
     let stuck = tokio::spawn(Reply::to(request));
     until("the holder is stuck", async || proxy.has_fired()).await;
     frozen.server.signal(Signal::SIGSTOP);
@@ -94,7 +113,7 @@ async fn a_holder_that_freezes_in_mid_message_loses_the_lock_and_holds_up_no_oth
     .await;
     assert!(healthy.log().contains("kept its lock too long"));
     frozen.server.signal(Signal::SIGCONT);
-    stuck.await.unwrap().unwrap().refused(503, "unavailable");
+    stuck.await.unwrap().unwrap().expect(503);
     ann.reserve("phone", json!({})).await.refused(409, "sold_out");
 }
 

@@ -17,6 +17,9 @@ use crate::{
 /// taking the lock shows for certain what became of it.
 pub const APPEND_WINDOW: Duration = Duration::from_millis(200);
 
+/// So many events in one commit mean a rush, in which their index can wait.
+const INDEX_LATER: usize = 32;
+
 /// One stream's share of a commit. `offer` is the state after `run`.
 pub struct Append<'a> {
     pub offer: &'a Offer,
@@ -114,7 +117,7 @@ pub(crate) async fn call(
 ) -> Result<Vec<StreamId>> {
     let sql =
         "SELECT * FROM append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,
-        $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30)";
+        $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31)";
     let query = sqlx::query(sql)
         .bind(decided_at.map(Time))
         .bind(decided_at.map(|at| Time(plus(at, APPEND_WINDOW))));
@@ -139,6 +142,9 @@ fn bind_heads<'q>(query: Query<'q>, appends: &[Append<'_>]) -> Query<'q> {
         .bind(array(&summaries, |summary| Time(summary.updated_at)))
         .bind(array(&summaries, |summary| summary.is_public() && !summary.settled))
         .bind(array(appends, |append| append.offer.next_due().map(Time)))
+        .bind(array(appends, |Append { run, .. }| {
+            (run.records.len() >= INDEX_LATER).then_some(run.previous.version.cast_signed())
+        }))
 }
 
 fn bind_blocks<'q>(query: Query<'q>, appends: &[Append<'_>]) -> Query<'q> {

@@ -28,7 +28,7 @@ impl Store {
                 SELECT stream FROM streams s JOIN cursors c USING (stream)
                 WHERE watch_from <= now() AND updated_at < now() - interval '10 seconds'
                   AND (due_at IS NULL OR due_at > now())
-                  AND relayed = version AND (notified = version OR NOT $1)
+                  AND indexed_to IS NULL AND relayed = version AND (notified = version OR NOT $1)
                 FOR NO KEY UPDATE OF s SKIP LOCKED)";
         self.db.fetch(sqlx::query(sql).bind(webhooks)).await.map(drop)
     }

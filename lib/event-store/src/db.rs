@@ -27,8 +27,10 @@ const IDLE: Duration = Duration::from_secs(60);
 const MAX_WAITING: usize = 4096;
 
 /// A sale grows a stream from nothing to a million rows between two runs of ANALYZE, so a plan
-/// that was cached while a scan looked cheap must not exist.
+/// that was cached while a scan looked cheap must not exist. Each statement has one good plan
+/// whatever its values, and finding that anew would cost more than running it.
 const SESSION: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; \
+                       SET plan_cache_mode = force_generic_plan; \
                        SET statement_timeout = '5s'; SET default_transaction_isolation = 'read committed'";
 
 pub(crate) type Query<'q> = sqlx::query::Query<'q, Postgres, PgArguments>;

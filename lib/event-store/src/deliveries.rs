@@ -91,9 +91,12 @@ macro_rules! select_deliveries {
 macro_rules! list_deliveries {
     ($condition:literal) => {
         select_deliveries!(
-            "SELECT * FROM deliveries WHERE id < $1 AND ($2::int IS NULL OR stream = $2) AND ",
+            "(SELECT * FROM deliveries WHERE id < $1 AND $2::int IS NULL AND ",
             $condition,
-            " ORDER BY id DESC LIMIT $3"
+            " ORDER BY id DESC LIMIT $3) UNION ALL
+             (SELECT * FROM deliveries WHERE stream BETWEEN $2 AND $2 AND (stream, id) < ($2, $1) AND ",
+            $condition,
+            " ORDER BY stream DESC, id DESC LIMIT $3)"
         )
     };
 }
@@ -155,7 +158,7 @@ impl Store {
             return Ok(Vec::new());
         }
         let orders: Vec<_> = claimed.iter().filter_map(|delivery| delivery.order).collect();
-        let histories = read_events(&self.db, &orders).await?;
+        let histories = read_events(&self.finder, &orders).await?;
         let claim = |delivery: Delivery| {
             let events =
                 delivery.order.and_then(|order| histories.get(&order)).into_iter().flatten();

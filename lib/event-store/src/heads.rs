@@ -39,6 +39,8 @@ pub struct StreamHead {
     pub relayed: u64,
     /// The last version turned into webhook deliveries.
     pub notified: u64,
+    /// Whether a rush has left events for [`Store::index_orders`].
+    pub is_unindexed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +64,7 @@ pub struct Heads {
 macro_rules! select_heads {
     ($condition:literal) => {
         concat!(
-            "SELECT stream, offer_id, version, hash, due_at, relayed, notified, now()
+            "SELECT stream, offer_id, version, hash, due_at, relayed, notified, now(), indexed_to IS NOT NULL
              FROM streams LEFT JOIN cursors USING (stream) WHERE ",
             $condition
         )
@@ -109,6 +111,7 @@ impl Store {
                 due_at: row.optional_time(4)?,
                 relayed: cursor(5)?,
                 notified: cursor(6)?,
+                is_unindexed: row.get_as(8)?,
             })
         });
         let now = rows.first().map(|row| row.time(7)).transpose()?.unwrap_or_default();

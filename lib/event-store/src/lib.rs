@@ -15,6 +15,7 @@ mod db;
 mod deliveries;
 mod details;
 mod heads;
+mod index;
 mod lines;
 mod lock;
 mod log;
@@ -45,7 +46,7 @@ pub use search::{OrderFilter, OrderPage, SearchCursor};
 use seckill_domain::{Failure, OfferId, Order, OrderId, StreamId};
 pub use verify::{Problem, Verdict, Verifier};
 
-use crate::{clock::Clock, db::Db};
+use crate::{clock::Clock, db::Db, index::Finder};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -79,6 +80,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Store {
     db: Db,
     clock: Arc<Clock>,
+    finder: Finder,
     merged: Arc<Merged>,
 }
 
@@ -93,11 +95,12 @@ impl Store {
     /// Checks the URL; connections are made when they are needed.
     pub fn open(url: &str, max_connections: u32) -> Result<Self> {
         let db = Db::open(url, max_connections)?;
+        let finder = Finder::start(db.clone());
         let merged = Merged {
             heads: Batcher::of_lookups(db.clone(), heads::read_many),
             offers: Batcher::of_lookups(db.clone(), offers::read_many),
-            orders: Batcher::of_lookups(db.clone(), orders::read_many),
+            orders: Batcher::of_lookups(finder.clone(), orders::read_many),
         };
-        Ok(Self { db, clock: Arc::default(), merged: Arc::new(merged) })
+        Ok(Self { db, clock: Arc::default(), finder, merged: Arc::new(merged) })
     }
 }

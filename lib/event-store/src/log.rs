@@ -8,7 +8,7 @@ use crate::{
     Block, Error, Hash, Head, Record, Replica, Result, Run, Store,
     block::MAX_EVENTS,
     chain::SharedText,
-    db::{Lease, Query},
+    db::{Db, Lease, Query},
     sql::{Columns, array},
 };
 
@@ -48,6 +48,16 @@ fn between(stream: StreamId, first: u64, last: u64) -> Query<'static> {
     sqlx::query(sql).bind(stream.0).bind(bound(first)).bind(bound(last))
 }
 
+/// The block that has `version`, and a whole page after that version if the stream has as much.
+fn page(stream: StreamId, version: u64) -> Query<'static> {
+    between(stream, version, version.saturating_add(PAGE + MAX_EVENTS))
+}
+
+/// As they are stored, unchecked.
+pub(crate) async fn page_from(db: &Db, stream: StreamId, version: u64) -> Result<Vec<Record>> {
+    records(&db.fetch(page(stream, version)).await?)
+}
+
 /// What the log has after a cursor.
 pub enum Sequel {
     /// The next page, checked against the chain. Empty at the end of the stream.
@@ -61,8 +71,7 @@ pub(crate) async fn read_sequel(
     stream: StreamId,
     cursor: Head,
 ) -> Result<Sequel> {
-    let page = between(stream, cursor.version, cursor.version.saturating_add(PAGE + MAX_EVENTS));
-    let mut records = records(&lease.fetch(page).await?)?;
+    let mut records = records(&lease.fetch(page(stream, cursor.version)).await?)?;
     if cursor != Head::default() {
         let Some(seen) = records.iter().position(|record| record.head() == cursor) else {
             return Ok(Sequel::Forked);

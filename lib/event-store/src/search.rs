@@ -156,21 +156,26 @@ impl Walk<'_> {
         cursor: Option<SearchCursor>,
     ) -> Result<Option<SearchCursor>> {
         let sql = "WITH bought AS MATERIALIZED (
-                       SELECT order_id FROM order_places WHERE hashtext(buyer_id) = hashtext($1) AND buyer_id = $1)
+                       SELECT order_id FROM order_index WHERE hashtext(buyer_id) = hashtext($1) AND buyer_id = $1
+                       UNION
+                       SELECT order_id FROM unnest($4, $5) lead (stream, version),
+                           LATERAL (SELECT * FROM events_between(lead.stream, lead.version, lead.version) LIMIT 1) e
+                       WHERE buyer_id = $1)
                    SELECT order_id FROM bought WHERE order_id < $2 ORDER BY order_id DESC LIMIT $3";
         let mut before = match cursor {
             Some(SearchCursor::Before(order)) => order,
             _ => OrderId::from_bytes([0xff; 16]),
         };
+        let (streams, versions) = self.store.finder.leads([buyer.as_str()]).await?;
         while !self.is_over() {
             let chunk = self.next_chunk();
             let query = sqlx::query(sql).bind(buyer.as_str()).bind(Uuid(before)).bind(chunk as i64);
-            let rows = self.store.db.fetch(query).await?;
+            let rows = self.store.db.fetch(query.bind(&streams).bind(&versions)).await?;
             let ids = rows
                 .iter()
                 .filter_map(|row| row.order(0).transpose())
                 .collect::<Result<Vec<_>>>()?;
-            let mut orders = read_many(self.store.db.clone(), ids.clone()).await?;
+            let mut orders = read_many(self.store.finder.clone(), ids.clone()).await?;
             let matches = ids
                 .iter()
                 .filter_map(|id| orders.remove(id))
@@ -238,7 +243,7 @@ impl Walk<'_> {
             let mut ids = array(&candidates, |(_, id)| *id);
             ids.sort_unstable();
             ids.dedup();
-            let histories = read_events(&self.store.db, &ids).await?;
+            let histories = read_events(&self.store.finder, &ids).await?;
             for (version, id) in &candidates {
                 let events =
                     histories.get(id).into_iter().flatten().filter(|event| event.version <= pin);

@@ -19,7 +19,7 @@ pub use reader::{Inbox, Reader};
 pub use relay::relay;
 use seckill_event_store::{Commit, Heads, Scope, Store};
 use tokio::{
-    sync::{broadcast, mpsc},
+    sync::{broadcast, mpsc, watch},
     time::MissedTickBehavior,
 };
 
@@ -50,6 +50,7 @@ pub struct Feed {
     store: Store,
     jetstream: Arc<JetStream>,
     signals: broadcast::Sender<Signal>,
+    latest_scan: watch::Sender<Option<Arc<Heads>>>,
     outgoing: mpsc::Sender<Arc<Commit>>,
 }
 
@@ -59,7 +60,8 @@ impl Feed {
         let jetstream = Arc::new(JetStream::connect(settings).await?);
         let (outgoing, commits) = mpsc::channel(16_384);
         tokio::spawn(Arc::clone(&jetstream).publish_commits(commits));
-        Ok(Self { store, jetstream, signals: broadcast::Sender::new(4096), outgoing })
+        let (signals, latest_scan) = (broadcast::Sender::new(4096), watch::Sender::new(None));
+        Ok(Self { store, jetstream, signals, latest_scan, outgoing })
     }
 
     /// Takes a commit of this process. If it is dropped on the way, the scan finds it.
@@ -71,6 +73,11 @@ impl Feed {
 
     pub fn subscribe(&self) -> Signals {
         Signals(self.signals.subscribe())
+    }
+
+    /// The latest [`Signal::Scan`], for a reader that needs no notices.
+    pub fn scans(&self) -> watch::Receiver<Option<Arc<Heads>>> {
+        self.latest_scan.subscribe()
     }
 
     /// Listens to JetStream and scans the heads, until it is dropped. A process that only
@@ -94,7 +101,9 @@ impl Feed {
                 (false, Ok(_)) => tracing::info!("Postgres is back"),
                 _ => {}
             }
-            let _ = self.signals.send(Signal::Scan(heads.ok().map(Arc::new)));
+            let heads = heads.ok().map(Arc::new);
+            self.latest_scan.send_replace(heads.clone());
+            let _ = self.signals.send(Signal::Scan(heads));
         }
     }
 

@@ -197,7 +197,7 @@ async fn the_audit_page_names_an_event_that_was_altered() {
     browser.click("a[href='#/audit/phone']").await;
     browser.sees(".notice", "The log is sound.").await;
 
-    shop.sql("SET session_replication_role = replica; UPDATE events SET actor = 'someone' WHERE version = 2").unwrap();
+    shop.sql("SET session_replication_role = replica; UPDATE blocks SET actor = 'someone' WHERE version = 2").unwrap();
     browser.press("verify").await;
     browser.sees(".notice", "The log is not sound. Event 2:").await;
     browser.finish().await;

@@ -54,7 +54,8 @@ pub fn kinds() -> Vec<Kind> {
     use Kind::*;
     let roles = [Role::AllRoles, Role::CommandApi, Role::Worker, Role::Projector, Role::QueryApi];
     let connections =
-        [Fault::CutAfterCommit, Fault::CutBeforeCommit, Fault::StallInCopy].map(Connection);
+        [Fault::CutAfterCommit, Fault::CutBeforeCommit, Fault::LateCommit, Fault::StallInAppend]
+            .map(Connection);
     let postgres =
         [KillLockHolder, FreezeLockHolder, ConnectionsGoSilent, PostgresCrashes, PostgresRestored];
     let others = [
@@ -149,7 +150,7 @@ impl Site {
                 return frozen.elapsed() + self.heal().await;
             }
             Kind::Connection(fault) => {
-                for _ in 0..if fault == Fault::StallInCopy { 1 } else { 10 } {
+                for _ in 0..if fault == Fault::StallInAppend { 1 } else { 10 } {
                     self.proxy.arm(fault);
                     until("the connection breaks", async || self.proxy.has_fired()).await;
                 }

@@ -13,13 +13,15 @@ use tokio::{
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
-    /// The next COMMIT reaches Postgres, and the client is cut off before the answer.
+    /// The next commit reaches Postgres, and the client is cut off before the answer.
     CutAfterCommit,
-    /// The next COMMIT is swallowed, and the client is cut off.
+    /// The next commit is swallowed, and the client is cut off.
     CutBeforeCommit,
-    /// The next COPY of events stops in the middle of a message, and its connection stays open.
-    /// Postgres' own timeouts cannot free the lock that it holds.
-    StallInCopy,
+    /// The client is cut off at its next commit, which reaches Postgres half a second later.
+    LateCommit,
+    /// The next append is carried out, but what follows it stops in the middle of a message, and
+    /// the connection stays open. Postgres' own timeouts cannot free the lock that it holds.
+    StallInAppend,
 }
 
 #[derive(Default)]
@@ -28,6 +30,7 @@ struct State {
     armed: Mutex<Option<Fault>>,
     /// Connections from before the last increment carry nothing more, and never close.
     era: AtomicU64,
+    late_commits: AtomicU64,
 }
 
 #[derive(Clone)]
@@ -67,6 +70,11 @@ impl Proxy {
         self.state.armed.lock().is_none()
     }
 
+    /// How many of [`Fault::LateCommit`] Postgres has answered.
+    pub fn late_commits(&self) -> u64 {
+        self.state.late_commits.load(SeqCst)
+    }
+
     /// Every open connection goes silent for good. New ones work.
     pub fn silence(&self) {
         self.state.era.fetch_add(1, SeqCst);
@@ -78,6 +86,7 @@ async fn carry(mut client: TcpStream, state: Arc<State>) -> std::io::Result<()> 
     client.set_nodelay(true).and(server.set_nodelay(true))?;
     let era = state.era.load(SeqCst);
     let (mut up, mut down) = (vec![0; 1 << 16], vec![0; 1 << 16]);
+    let mut in_transaction = false;
     loop {
         let (upward, read) = tokio::select! {
             read = client.read(&mut up) => (true, read?),
@@ -88,13 +97,19 @@ async fn carry(mut client: TcpStream, state: Arc<State>) -> std::io::Result<()> 
         } else if read == 0 {
             return Ok(());
         } else if !upward {
+            in_transaction = down[..read].ends_with(b"Z\0\0\0\x05T");
             client.write_all(&down[..read]).await?;
             continue;
         }
         let bytes = &up[..read];
+        // Only an append carries an offer's summary.
+        let is_append = || {
+            bytes.ends_with(b"S\0\0\0\x04")
+                && bytes.windows(14).any(|word| word == b"price_revision")
+        };
         let fires = |fault: &mut Fault| match fault {
-            Fault::StallInCopy => bytes.get(5..11) == Some(b"PGCOPY"),
-            Fault::CutAfterCommit | Fault::CutBeforeCommit => bytes.ends_with(b"COMMIT\0"),
+            Fault::StallInAppend => is_append(),
+            _ => bytes.ends_with(b"COMMIT\0") || !in_transaction && is_append(),
         };
         let fault = state.armed.lock().take_if(fires);
         match fault {
@@ -104,8 +119,16 @@ async fn carry(mut client: TcpStream, state: Arc<State>) -> std::io::Result<()> 
                 server.write_all(bytes).await?;
                 return server.read(&mut down).await.map(drop);
             }
-            Some(Fault::StallInCopy) => {
-                server.write_all(&bytes[..read / 2]).await?;
+            Some(Fault::LateCommit) => {
+                drop(client);
+                tokio::time::sleep(std::time::Duration::from_millis(500)).await;
+                server.write_all(bytes).await?;
+                let answered = server.read(&mut down).await;
+                state.late_commits.fetch_add(1, SeqCst);
+                return answered.map(drop);
+            }
+            Some(Fault::StallInAppend) => {
+                server.write_all(&bytes[..read - 2]).await?;
                 break;
             }
         }

@@ -171,12 +171,7 @@ impl Shop {
 
     /// Runs SQL as the database's owner, and returns the rows as text.
     pub fn sql(&self, sql: &str) -> anyhow::Result<String> {
-        let rows = self.stores.postgres.run_tool(
-            "psql",
-            &["-XAtq", "-v", "ON_ERROR_STOP=1"],
-            sql.as_bytes(),
-        )?;
-        Ok(String::from_utf8(rows)?.trim().to_owned())
+        self.stores.postgres.sql(sql)
     }
 
     pub fn redis<T: redis::FromRedisValue>(&self, command: &redis::Cmd) -> T {
