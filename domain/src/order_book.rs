@@ -125,6 +125,10 @@ impl OrderBook {
             self.queued.push_back(index);
         }
         self.deadlines.push(Reverse((order.reservation.expires_at, index)));
+        // Moving a large book stalls its offer, and room that is never touched costs nothing.
+        if self.slots.len() == self.slots.capacity() && index >= 4096 {
+            self.slots.reserve(3 * self.slots.len());
+        }
         self.slots.push(Slot { order, previous });
     }
 

@@ -201,7 +201,7 @@ async fn every_role_is_probed_logs_json_and_shows_metrics_only_on_their_own_port
         "request_seconds_bucket",
         "batch_events_bucket",
         "queue_depth",
-        "lock_wait_seconds",
+        "commit_seconds",
         "relay_lag_events",
         "view_lag_events",
         "webhook_backlog",

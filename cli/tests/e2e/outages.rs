@@ -73,11 +73,11 @@ async fn a_commit_that_was_cut_off_is_unknown_and_the_retry_finds_out() {
 async fn a_commit_that_is_held_up_on_its_way_takes_no_effect() {
     let mut shop = Shop::new();
     let (proxy, app) = behind_proxy(&mut shop).await;
-    app.put_on_sale(with(offer("phone", 100), json!({ "per_buyer_limit": 100 }))).await;
+    app.put_on_sale(offer("phone", 100)).await;
     let ann = app.buyer("ann");
     // By now the instance knows the database's clock well, and commits without taking the lock.
-    for _ in 0..20 {
-        ann.buy("phone", json!({})).await;
+    for n in 0..20 {
+        app.buyer(&format!("buyer-{n}")).buy("phone", json!({})).await;
     }
     let fields = json!({ "order_code": ann.code("phone").await });
     proxy.arm(Fault::LateCommit);
@@ -113,7 +113,7 @@ async fn a_holder_that_freezes_in_mid_message_loses_the_lock_and_holds_up_no_oth
     .await;
     assert!(healthy.log().contains("kept its lock too long"));
     frozen.server.signal(Signal::SIGCONT);
-    stuck.await.unwrap().unwrap().expect(503);
+    assert_eq!(stuck.await.unwrap().unwrap().status, 503);
     ann.reserve("phone", json!({})).await.refused(409, "sold_out");
 }
 

@@ -102,6 +102,8 @@ async fn a_payment_gets_503_while_postgres_is_down() {
     app.put_on_sale(offer("phone", 1)).await;
     let order = app.buyer("ann").buy("phone", json!({})).await;
     shop.stores.postgres.server.stop();
+    // The first attempt may go out on a connection that is not yet known to be dead.
+    assert_eq!(app.pay(&order, "p").await.status, 503);
     assert_eq!(app.pay(&order, "p").await.refused(503, "unavailable").header("retry-after"), "1");
     app.anyone().get("/readyz").await.refused(503, "unavailable");
     app.anyone().get("/healthz").await.ok();

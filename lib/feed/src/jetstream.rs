@@ -22,6 +22,8 @@ use tokio::{
 use crate::{NatsError, Notice, message, notice::Body, pause_among};
 
 const DEADLINE: Duration = Duration::from_secs(2);
+/// Between two rounds of messages. Each wakes NATS and every process that listens.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(8);
 const RETENTION_BYTES: i64 = 1 << 30;
 const RETENTION: Duration = Duration::from_secs(7 * 24 * 3600);
 
@@ -123,7 +125,7 @@ impl JetStream {
                 }
             }
             commits.clear();
-            let (jetstream, pause) = (Arc::clone(&self), pause_among(acks.len()));
+            let (jetstream, pause) = (Arc::clone(&self), pause_among(acks.len()).max(SHORTEST_PAUSE));
             tokio::spawn(async move { (jetstream.confirm(acks).await, slot) });
             sleep(pause).await;
         }

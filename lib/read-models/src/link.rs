@@ -10,7 +10,7 @@ use std::{
 
 use parking_lot::RwLock;
 use redis::{
-    AsyncConnectionConfig, Client, Cmd, ConnectionInfo, FromRedisValue, aio::MultiplexedConnection,
+    AsyncConnectionConfig, Client, Cmd, ConnectionInfo, FromRedisValue, Pipeline, RedisResult, aio::MultiplexedConnection,
     cluster::ClusterClient, cluster_async::ClusterConnection, sentinel::Sentinel,
 };
 use tokio::{sync::Mutex, time::timeout};
@@ -57,13 +57,22 @@ impl Link {
     }
 
     pub async fn call<T: FromRedisValue>(&self, command: &Cmd) -> Result<T> {
+        self.ask(async |connection| match connection {
+            Connection::Single(single) => command.query_async(&mut single.clone()).await,
+            Connection::Cluster(cluster) => command.query_async(&mut cluster.clone()).await,
+        }).await
+    }
+
+    pub async fn transact<T: FromRedisValue>(&self, steps: &Pipeline) -> Result<T> {
+        self.ask(async |connection| match connection {
+            Connection::Single(single) => steps.query_async(&mut single.clone()).await,
+            Connection::Cluster(cluster) => steps.query_async(&mut cluster.clone()).await,
+        }).await
+    }
+
+    async fn ask<T>(&self, ask: impl AsyncFnOnce(&Connection) -> RedisResult<T>) -> Result<T> {
         let connection = self.connection().await?;
-        let answer = within(CALL_DEADLINE, async {
-            Ok(match &*connection {
-                Connection::Single(single) => command.query_async(&mut single.clone()).await?,
-                Connection::Cluster(cluster) => command.query_async(&mut cluster.clone()).await?,
-            })
-        });
+        let answer = within(CALL_DEADLINE, async { Ok(ask(&connection).await?) });
         answer.await.inspect_err(|_| {
             self.current.write().take_if(|current| Arc::ptr_eq(current, &connection));
         })

@@ -113,18 +113,26 @@ impl OrderView {
     /// Stores orders and moves the cursor, if it is still at `from`. False if it was not: Redis
     /// lost data, or another projector was faster.
     pub async fn write(&self, from: Head, to: Head, orders: &[Order]) -> Result<bool> {
-        // `unpack` fails at 8,000 values, hence the steps.
-        let script = "
-            if (redis.call('HGET', KEYS[1], 'cursor') or '') ~= ARGV[1] or redis.call('EXISTS', KEYS[2]) == 1 then
+        // A script that stored the orders would spend more on copying them into Lua than on the
+        // storing. So they are stored between two scripts, in one transaction: the first lends out
+        // the view if it is where it should be, and the second takes it back or drops the orders.
+        let lend = "
+            redis.call('UNLINK', KEYS[2])
+            local cursor = redis.call('HGET', KEYS[1], 'cursor')
+            if (cursor or '') == ARGV[1] and redis.call('EXISTS', KEYS[3]) == 0 then
+                if cursor then redis.call('RENAME', KEYS[1], KEYS[2]) end
+                redis.call('HSET', KEYS[2], 'lent', 1)
+            end";
+        let take_back = "
+            if redis.call('HDEL', KEYS[2], 'lent') == 0 then
+                redis.call('UNLINK', KEYS[2])
                 return 0
             end
-            for i = 4, #ARGV, 4000 do
-                redis.call('HSET', KEYS[1], unpack(ARGV, i, math.min(i + 3999, #ARGV)))
-            end
-            if ARGV[2] == '' then
+            redis.call('RENAME', KEYS[2], KEYS[1])
+            if ARGV[1] == '' then
                 redis.call('EXPIRE', KEYS[1], 120)
-            elseif ARGV[3] ~= '' then
-                redis.call('PUBLISH', ARGV[2], ARGV[3])
+            elseif ARGV[2] ~= '' then
+                redis.call('PUBLISH', ARGV[1], ARGV[2])
             end
             return 1";
         let (channel, changed) = match self.is_live {
@@ -134,21 +142,21 @@ impl OrderView {
             ),
             false => (String::new(), Vec::new()),
         };
-        let mut command = eval(script, &[self.key.clone(), self.hold_key()]);
-        command
-            .arg(encode_cursor(from))
-            .arg(channel)
-            .arg(changed)
-            .arg(CURSOR)
-            .arg(encode_cursor(to));
+        let keys = [self.key.clone(), format!("{}:lent", self.key), self.hold_key()];
+        let mut store = redis::Cmd::with_capacity(2 * orders.len() + 4, 160 * (orders.len() + 1));
+        store.arg("HSET").arg(&keys[1]).arg(CURSOR).arg(encode_cursor(to));
         let mut value = Vec::new();
         for order in orders {
             value.clear();
             value =
                 postcard::to_extend(order, value).expect("an order has no part of unknown length");
-            command.arg(&order.id.as_bytes()[..]).arg(&value[..]);
+            store.arg(&order.id.as_bytes()[..]).arg(&value[..]);
         }
-        self.views.link.call(&command).await
+        let mut steps = redis::pipe();
+        steps.atomic().add_command(eval(lend, &keys)).arg(encode_cursor(from)).ignore();
+        steps.add_command(store).ignore();
+        steps.add_command(eval(take_back, &keys[..2])).arg(channel).arg(changed);
+        self.views.link.transact(&steps).await.map(|(written,)| written)
     }
 
     /// Keeps projectors off this view for a moment, so that its replacement can draw level.

@@ -5,11 +5,14 @@ use std::time::Instant;
 use foldhash::HashSet;
 use seckill_domain::{Failure, Timestamp};
 use seckill_event_store::{Commit, CommitError, Locked, Store};
+use tokio::runtime::Handle;
 
 use crate::turn::{Decided, Turn};
 
 pub(crate) struct Committer {
     pub store: Store,
+    /// Where commands come from.
+    pub callers: Handle,
     pub is_worker: bool,
     pub outbox: Box<dyn Fn(Commit) + Send + Sync>,
 }
@@ -35,12 +38,11 @@ impl Committer {
         if !appended.is_empty() {
             measure(started, events);
         }
-        for decided in decided {
-            if appended.contains(&decided.run.stream) {
-                self.answer(decided);
-            } else {
-                decided.undo();
-            }
+        let (confirmed, refuted): (Vec<_>, _) =
+            decided.into_iter().partition(|decided| appended.contains(&decided.run.stream));
+        self.answer(confirmed);
+        for decided in refuted {
+            decided.undo();
         }
     }
 
@@ -57,11 +59,18 @@ impl Committer {
                 Err(error) => return fail([decided.undo()], error),
             },
         }
-        self.answer(decided);
+        self.answer([decided]);
     }
 
-    fn answer(&self, decided: Decided<'_>) {
-        decided.answer(|offer, run| (self.outbox)(Commit::new(offer, run)));
+    /// Waking a task from outside its runtime is dear, so one task there wakes the rest.
+    fn answer<'a>(&self, confirmed: impl IntoIterator<Item = Decided<'a>>) {
+        let mut batches = Vec::new();
+        for (commit, answers) in confirmed.into_iter().map(Decided::confirm) {
+            commit.map(&self.outbox);
+            batches.push(answers);
+        }
+        let answers = batches.into_iter().flatten();
+        self.callers.spawn(async { answers.for_each(|(job, answer)| job.answer(answer)) });
     }
 }
 

@@ -63,13 +63,20 @@ impl Lane {
 
     /// Requests that are already being handled join this batch rather than pay for the next.
     async fn let_callers_finish(&self) {
-        if self.queue.len() < FULL_BATCH {
-            let queue = Arc::clone(&self.queue);
-            let _ = self
-                .shared
-                .callers
-                .spawn(async move { let_queue_fill(|| queue.len() + 1, FULL_BATCH).await })
-                .await;
+        let is_full = || self.queue.len() >= FULL_BATCH;
+        if is_full() {
+            return;
+        }
+        let queue = Arc::clone(&self.queue);
+        let filling = async move { let_queue_fill(|| queue.len() + 1, FULL_BATCH).await };
+        let filled = async {
+            while !is_full() {
+                self.queue.woken().await;
+            }
+        };
+        tokio::select! {
+            _ = self.shared.committer.callers.spawn(filling) => {}
+            () = filled => {}
         }
     }
 

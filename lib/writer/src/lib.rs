@@ -37,8 +37,6 @@ struct Shared {
     store: Store,
     /// Where lanes run.
     own: Handle,
-    /// Where commands come from.
-    callers: Handle,
     committer: Arc<Committer>,
     lanes: RwLock<Lanes>,
     /// Small turns of many offers share one transaction.
@@ -71,7 +69,7 @@ impl Writer {
         let callers = Handle::current();
         let _in_own = own.enter();
         let committer =
-            Arc::new(Committer { store: store.clone(), is_worker, outbox: Box::new(on_commit) });
+            Arc::new(Committer { store: store.clone(), callers, is_worker, outbox: Box::new(on_commit) });
         let joint = Batcher::new(256, {
             let committer = Arc::clone(&committer);
             move |mut turns: Vec<Turn>| {
@@ -83,7 +81,7 @@ impl Writer {
             }
         });
         let (lanes, loads) = (RwLock::default(), Semaphore::new(2));
-        Self(Arc::new(Shared { store, own: own.clone(), callers, committer, lanes, joint, loads }))
+        Self(Arc::new(Shared { store, own: own.clone(),  committer, lanes, joint, loads }))
     }
 
     /// Stores a draft. Sending the same creation again changes nothing.

@@ -10,7 +10,7 @@ use crate::job::Job;
 const ROOM: usize = 8192;
 /// A batch of this size has spread the cost of a commit well enough. Of a longer queue a turn takes
 /// half, so that one half is being answered while Postgres works on the other.
-pub(crate) const FULL_BATCH: usize = 128;
+pub(crate) const FULL_BATCH: usize = 96;
 const MAX_BATCH: usize = 2048;
 
 /// What waits for one offer's lane.
@@ -46,9 +46,9 @@ impl Queue {
             return Err(Failure::Overloaded);
         }
         line.push_back(job);
-        let first = line.len() == 1;
+        let is_news = matches!(line.len(), 1 | FULL_BATCH);
         drop(waiting);
-        if first {
+        if is_news {
             self.wake.notify_one();
         }
         Ok(())

@@ -1,9 +1,9 @@
 //! One sealed batch of one offer: deciding it and answering it.
 
 use seckill_domain::{Actor, Command, Failure, Offer, Refusal, StreamId, Timestamp, Undo};
-use seckill_event_store::{Append, DetailsUpdate, Encoder, Replica, Run};
+use seckill_event_store::{Append, Commit, DetailsUpdate, Encoder, Replica, Run};
 
-use crate::{job::Answer, queue::Batch};
+use crate::{job::{Answer, Job}, queue::Batch};
 
 /// Events of due work in one go. More would keep buyers waiting.
 const DUE_BATCH: usize = 2048;
@@ -114,13 +114,11 @@ impl<'a> Decided<'a> {
         Some(Append { offer, run: &self.run, details: &self.details })
     }
 
-    /// The log has confirmed the decisions. `announce` is called before anyone is answered.
-    pub fn answer(self, announce: impl FnOnce(&Offer, Run)) {
+    /// The log has confirmed the decisions. Empties the batch.
+    pub fn confirm(self) -> (Option<Commit>, Vec<(Job, Answer)>) {
         let Self { turn, run, answers, .. } = self;
-        if let Some(offer) = turn.replica.offer().filter(|_| !run.records.is_empty()) {
-            announce(offer, run);
-        }
-        turn.batch.drain().zip(answers).for_each(|(job, answer)| job.answer(answer));
+        let offer = turn.replica.offer().filter(|_| !run.records.is_empty());
+        (offer.map(|offer| Commit::new(offer, run)), turn.batch.drain().zip(answers).collect())
     }
 
     /// Takes the decisions back, and leaves the batch unanswered.

@@ -5,6 +5,7 @@ mod jwks;
 mod tokens;
 
 use std::{
+    hash::BuildHasher,
     num::NonZeroU32,
     sync::{Arc, Weak},
     time::Duration,
@@ -15,7 +16,7 @@ use axum::{
     extract::FromRequestParts,
     http::{HeaderMap, header::AUTHORIZATION, request::Parts},
 };
-use foldhash::fast::RandomState;
+use foldhash::quality::RandomState;
 use governor::{Quota, RateLimiter, clock::DefaultClock, state::keyed::DashMapStateStore};
 use seckill_domain::{Actor, BuyerId};
 use seckill_wire::{ErrorCode, Role};
@@ -38,7 +39,9 @@ pub struct Gate {
     pub codes: OrderCodes,
     tokens: Tokens,
     keys: ApiKeys,
-    limiter: Option<RateLimiter<BuyerId, DashMapStateStore<BuyerId, RandomState>, DefaultClock>>,
+    limiter: Option<RateLimiter<u64, DashMapStateStore<u64, RandomState>, DefaultClock>>,
+    /// The limiter's keys are hashes of buyers' ids, which halves a table that a rush makes large.
+    hasher: RandomState,
 }
 
 /// A router's state that has a [`Gate`].
@@ -76,6 +79,7 @@ impl Gate {
             codes: OrderCodes::new(&settings.code_secret),
             tokens: Tokens::start(&settings.tokens, &settings.code_secret)?,
             keys: settings.keys,
+ hasher: RandomState::default(),
             limiter: settings
                 .rate_limit
                 .map(quota)
@@ -106,7 +110,7 @@ impl Gate {
         let buyer = self.tokens.verify(bearer(&parts.headers)?).await?;
         let is_command = !parts.method.is_safe();
         if is_command
-            && self.limiter.as_ref().is_some_and(|limiter| limiter.check_key(&buyer).is_err())
+            && self.limiter.as_ref().is_some_and(|limiter| limiter.check_key(&self.hasher.hash_one(&buyer)).is_err())
         {
             return Err(ApiError::new(
                 ErrorCode::RateLimited,
