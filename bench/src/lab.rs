@@ -11,6 +11,7 @@ use seckill::local::{Server, Stores, free_port};
 use seckill_domain::{OfferId, StreamId};
 use seckill_web::now;
 use serde_json::{Value, json};
+use sqlx::{Connection, PgConnection};
 use tempfile::TempDir;
 use tokio::time::sleep;
 
@@ -172,6 +173,16 @@ impl Lab {
             Ok(versions.sum::<u64>() >= (events + 2 * targets.len()) as u64)
         };
         until("the views have every event", viewed).await
+    }
+
+    /// Waits until a worker has indexed what a rush left.
+    pub async fn until_indexed(&self) -> Result<()> {
+        let mut database = PgConnection::connect(&self.stores.postgres.url()).await?;
+        let indexed = async || {
+            let left = sqlx::query("SELECT FROM streams WHERE indexed_to IS NOT NULL");
+            Ok(left.fetch_optional(&mut database).await?.is_none())
+        };
+        until("every order is indexed", indexed).await
     }
 }
 

@@ -53,28 +53,38 @@ CREATE TABLE blocks (
 CREATE INDEX blocks_by_type ON blocks (stream, type, version)
     WHERE type <> 'order_reserved' AND type <> 'order_created';
 
--- The log with a row for each event.
-CREATE VIEW events AS
-SELECT stream, b.version - last + n AS version, at,
-       CASE WHEN is_creation THEN 'order_created' ELSE type END AS type,
-       CASE WHEN is_creation THEN 1::smallint ELSE schema_version END AS schema_version,
-       CASE WHEN is_creation THEN 'worker' ELSE coalesce(actor, 'buyer:' || buyer_ids[place]) END AS actor,
-       order_ids[place] AS order_id,
-       CASE WHEN NOT is_creation THEN buyer_ids[place] END AS buyer_id,
-       CASE WHEN is_creation THEN '{}' ELSE data END AS data,
-       substring(hashes FROM 32 * n + 1 FOR 32) AS hash,
-       b.version AS block
-FROM blocks b,
-     LATERAL (SELECT (greatest(cardinality(order_ids), 1) << created::int) - 1) size (last),
-     generate_series(0, last) n,
-     LATERAL (SELECT created AND n % 2 = 1, (n >> created::int) + 1) event (is_creation, place);
+-- The events of a block that have versions `first` to `last`.
+CREATE FUNCTION events_in(b blocks, first bigint, last bigint)
+RETURNS TABLE (stream integer, version bigint, at timestamptz, type text, schema_version smallint,
+               actor text, order_id uuid, buyer_id text, data json, hash bytea)
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT b.stream, start + n, b.at,
+           CASE WHEN is_creation THEN 'order_created' ELSE b.type END,
+           CASE WHEN is_creation THEN 1::smallint ELSE b.schema_version END,
+           CASE WHEN is_creation THEN 'worker' ELSE coalesce(b.actor, 'buyer:' || b.buyer_ids[place]) END,
+           b.order_ids[place],
+           CASE WHEN NOT is_creation THEN b.buyer_ids[place] END,
+           CASE WHEN is_creation THEN '{}' ELSE b.data END,
+           substring(b.hashes FROM 32 * n + 1 FOR 32)
+    FROM (SELECT b.version + 1 - (greatest(cardinality(b.order_ids), 1) << b.created::int)) block (start),
+         LATERAL (SELECT generate_series(greatest(first - start, 0)::int, (least(last, b.version) - start)::int)) event (n),
+         LATERAL (SELECT b.created AND n % 2 = 1, (n >> b.created::int) + 1) part (is_creation, place)
+$$;
 
--- A stretch of one stream's events. Unlike a condition on `events.version`, it uses the index.
+-- The log with a row for each event. A condition on `version` uses no index; the two functions do.
+CREATE VIEW events AS SELECT e.* FROM blocks b, events_in(b, NULL, NULL) e;
+
+CREATE FUNCTION event_at(of_stream integer, wanted bigint) RETURNS SETOF events LANGUAGE sql STABLE AS $$
+    SELECT e.*
+    FROM (SELECT * FROM blocks WHERE stream = of_stream AND version >= wanted ORDER BY version LIMIT 1) b,
+         events_in(b, wanted, wanted) e
+$$;
+
 CREATE FUNCTION events_between(of_stream integer, first bigint, last bigint) RETURNS SETOF events
 LANGUAGE sql STABLE AS $$
-    SELECT * FROM events
-    WHERE stream = of_stream AND version BETWEEN first AND last AND block >= first
-      AND block <= coalesce((SELECT min(version) FROM blocks WHERE stream = of_stream AND version >= last), last)
+    SELECT e.* FROM blocks b, events_in(b, first, last) e
+    WHERE b.stream = of_stream AND b.version BETWEEN first
+      AND coalesce((SELECT min(version) FROM blocks WHERE stream = of_stream AND version >= last), last)
 $$;
 
 -- Finds an order's events and a buyer's orders: a row for each element of `blocks.order_ids`.

@@ -32,25 +32,47 @@ fn time(mut command: Command) -> Result<(f64, f64)> {
     Ok((seconds.median(), peak))
 }
 
-/// Sells the next hundred thousand, and returns finished orders a second.
-async fn sell(lab: &Lab, server: &Server, targets: &[Target], step: usize) -> Result<f64> {
-    let outcome =
-        Load::new(server, Requests::reservations(&buyers(targets, step * STEP..(step + 1) * STEP)))
-            .run()
-            .await?;
-    outcome.rate_of(202)?;
-    lab.until_viewed(targets, 2 * (step + 1) * STEP).await?;
-    Ok(STEP as f64 / outcome.started.elapsed().as_secs_f64())
+type Figures = Vec<(&'static str, String)>;
+
+/// Sells without a break, and returns finished orders a second for each hundred thousand.
+async fn sell(lab: &Lab, server: &Server, targets: &[Target], steps: usize) -> Result<Vec<f64>> {
+    let crowd = |step| Requests::reservations(&buyers(targets, step * STEP..(step + 1) * STEP));
+    let mut rates = Vec::new();
+    for (requests, step) in Vec::from_iter((0..steps).map(crowd)).into_iter().zip(1..) {
+        let outcome = Load::new(server, requests).run().await?;
+        outcome.rate_of(202)?;
+        lab.until_viewed(targets, 2 * step * STEP).await?;
+        rates.push(STEP as f64 / outcome.started.elapsed().as_secs_f64());
+    }
+    Ok(rates)
 }
 
-async fn examine(
-    lab: &Lab,
-    targets: &[Target],
-    orders: usize,
-) -> Result<Vec<(&'static str, String)>> {
-    lab.sql("VACUUM ANALYZE; CHECKPOINT")?;
-    let mut figures = Vec::new();
-    let disk: f64 = lab.sql("SELECT pg_total_relation_size('events')")?.parse()?;
+/// Right after the rush, with no worker running.
+async fn index(lab: &Lab, orders: usize) -> Result<Figures> {
+    let reader = lab.seckill("query-api").await?;
+    let (empty, started) = (resident_mb(&reader), Instant::now());
+    let found = lab.get(&reader, "/v1/admin/orders?buyer=0").await?;
+    ensure!(found["items"][0].is_object(), "the first buyer has no order");
+    let bytes = (resident_mb(&reader) - empty) * 1e6 / orders as f64;
+    let look_up =
+        format!("{} s, {} bytes an order", figure(started.elapsed().as_secs_f64()), figure(bytes));
+    let (_worker, started) = (lab.seckill("worker").await?, Instant::now());
+    lab.until_indexed().await?;
+    Ok(vec![
+        ("A new process's first look-up, before indexing", look_up),
+        (
+            "Indexing, from the worker's start",
+            format!("{} s", figure(started.elapsed().as_secs_f64())),
+        ),
+    ])
+}
+
+async fn examine(lab: &Lab, targets: &[Target], orders: usize) -> Result<Figures> {
+    let mut figures = index(lab, orders).await?;
+    lab.sql("CREATE TABLE plain AS TABLE events; VACUUM ANALYZE; CHECKPOINT")?;
+    let disk: f64 = lab
+        .sql("SELECT pg_total_relation_size('blocks') + pg_total_relation_size('order_index')")?
+        .parse()?;
     let [_, (_, redis), _] = lab.stores.urls();
     let info: redis::InfoDict = redis::cmd("INFO").query(&mut redis::Client::open(redis)?)?;
     let memory = info.get::<f64>("used_memory").context("Redis did not say its size")?;
@@ -78,9 +100,12 @@ async fn examine(
 
     let mut copy =
         Command::new(Programs::find(&lab.stores.postgres.server.dir)?.postgres.join("psql"));
-    copy.args([&lab.stores.postgres.url(), "-Xc", "COPY (TABLE events) TO STDOUT"]);
+    copy.args([&lab.stores.postgres.url(), "-Xc", "COPY plain TO STDOUT"]);
     let (copy, _) = time(copy)?;
-    figures.push(("A bare `COPY` of the events", format!("{} s", figure(copy))));
+    figures.push((
+        "A bare `COPY` of a table with a row for each event",
+        format!("{} s", figure(copy)),
+    ));
     for (name, args) in [
         ("`audit verify`", &["seckill", "audit", "verify"][..]),
         ("`audit export`", &["seckill", "audit", "export", "--offer", "phone-0"]),
@@ -139,10 +164,7 @@ pub async fn run(lab: &mut Lab) -> Result<()> {
         lab.reset()?;
         let server = lab.seckill(ALL_ROLES).await?;
         let targets = lab.offer(&server, steps * STEP).await?;
-        rates.clear();
-        for step in 0..steps {
-            rates.push(sell(lab, &server, &targets, step).await?);
-        }
+        rates = sell(lab, &server, &targets, steps).await?;
         drop(server);
         columns.push(examine(lab, &targets, steps * STEP).await?);
     }

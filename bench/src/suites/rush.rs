@@ -23,7 +23,13 @@ const READ_SECONDS: f64 = 1.5;
 
 #[derive(Clone, Copy)]
 enum Work {
-    Sale { roles: &'static str, instances: usize, offers: usize },
+    Sale {
+        roles: &'static str,
+        instances: usize,
+        offers: usize,
+    },
+    /// A sale, timed until the worker has also indexed it.
+    Indexed,
     Rival(Rival, usize),
     SoldOut,
     Codes,
@@ -35,14 +41,16 @@ enum Work {
 const SECKILL: &str = "seckill";
 const TUNED: &str = "5. Tuned Redis";
 const FLOOR: &str = "The floor";
-const WORK: [(&str, Work); 15] = [
+const WORK: [(&str, Work); 17] = [
     (SECKILL, Work::Sale { roles: ALL_ROLES, instances: 1, offers: 1 }),
     (TUNED, Work::Rival(Rival::TunedRedis, ORDERS)),
     ("4. Distributed lock", Work::Rival(Rival::RedisLock, FEW_ORDERS)),
     ("3. Redis and a queue", Work::Rival(Rival::RedisQueue, FEW_ORDERS)),
     ("2. Conditional UPDATE", Work::Rival(Rival::ConditionalUpdate, FEW_ORDERS)),
     ("1. Version column", Work::Rival(Rival::VersionColumn, FEW_ORDERS)),
+    ("Until its orders are indexed too", Work::Indexed),
     ("Three instances", Work::Sale { roles: ALL_ROLES, instances: 3, offers: 1 }),
+    ("20 offers", Work::Sale { roles: ALL_ROLES, instances: 1, offers: 20 }),
     ("1,000 offers", Work::Sale { roles: ALL_ROLES, instances: 1, offers: 1000 }),
     ("command-api alone", Work::Sale { roles: "command-api", instances: 1, offers: 1 }),
     (FLOOR, Work::Rival(Rival::Floor, ORDERS)),
@@ -108,12 +116,18 @@ pub async fn rival(lab: &Lab, rival: Rival, orders: usize) -> Result<Measured> {
     Ok(measured)
 }
 
-async fn sale(lab: &Lab, roles: &str, instances: usize, offers: usize) -> Result<Measured> {
+async fn sale(
+    lab: &Lab,
+    roles: &str,
+    instances: usize,
+    offers: usize,
+    until_indexed: bool,
+) -> Result<Measured> {
     let mut servers = Vec::new();
     for _ in 0..instances {
         servers.push(lab.seckill(roles).await?);
     }
-    let orders = if offers > 1 { ORDERS / 4 } else { ORDERS };
+    let orders = if offers > 100 { ORDERS / 4 } else { ORDERS };
     let targets =
         lab.offers(&servers[0], "phone", offers, json!({ "stock": orders / offers })).await?;
     let ports = servers.iter().map(|server| server.port).collect();
@@ -124,6 +138,9 @@ async fn sale(lab: &Lab, roles: &str, instances: usize, offers: usize) -> Result
     ensure!(outcome.count(202) == orders, "{:?}", outcome.statuses);
     if roles == ALL_ROLES {
         lab.until_viewed(&targets, 2 * orders).await?;
+    }
+    if until_indexed {
+        lab.until_indexed().await?;
     }
     let measured = Measured::new(
         orders,
@@ -197,8 +214,9 @@ pub async fn run(lab: &mut Lab, args: &Args) -> Result<()> {
             lab.reset()?;
             let measured = match *work {
                 Work::Sale { roles, instances, offers } => {
-                    sale(lab, roles, instances, offers).await
+                    sale(lab, roles, instances, offers, false).await
                 }
+                Work::Indexed => sale(lab, ALL_ROLES, 1, 1, true).await,
                 Work::Rival(design, orders) => rival(lab, design, orders).await,
                 work => reads(lab, work).await,
             };
@@ -214,7 +232,7 @@ pub async fn run(lab: &mut Lab, args: &Args) -> Result<()> {
     };
     let rates = |name: &str| of(name, &|measured| measured.rate);
     for (title, group) in
-        [("Finished orders", &WORK[..8]), ("Reservations, refusals and reads", &WORK[8..])]
+        [("Finished orders", &WORK[..10]), ("Reservations, refusals and reads", &WORK[10..])]
     {
         table(
             title,
@@ -237,27 +255,27 @@ pub async fn run(lab: &mut Lab, args: &Args) -> Result<()> {
 }
 
 fn goals(rates: impl Fn(&str) -> Rounds) {
-    let name = |index: usize| WORK[index].0;
+    let simple = WORK[2..6].iter().map(|(name, _)| *name);
     let best_simple =
-        (2..6).map(name).max_by(|one, other| rates(one).median().total_cmp(&rates(other).median()));
+        simple.max_by(|one, other| rates(one).median().total_cmp(&rates(other).median()));
     let goals = [
-        (0, TUNED, 2.0),
-        (0, best_simple.unwrap_or(TUNED), 10.0),
-        (8, FLOOR, 0.62),
-        (10, FLOOR, 0.85),
-        (11, FLOOR, 0.85),
-        (12, FLOOR, 0.7),
-        (13, name(14), 0.85),
-        (6, SECKILL, 0.7),
-        (7, SECKILL, 0.7),
+        (SECKILL, TUNED, 2.0),
+        (SECKILL, best_simple.unwrap_or(TUNED), 10.0),
+        ("command-api alone", FLOOR, 0.62),
+        ("Sold-out answers", FLOOR, 0.85),
+        ("Order codes", FLOOR, 0.85),
+        ("Order polls", FLOOR, 0.7),
+        ("A goods list of 50", "A static answer of that size", 0.85),
+        ("Three instances", SECKILL, 0.7),
+        ("1,000 offers", SECKILL, 0.7),
     ];
     table("Goals", &["Work", "Against", "Ratio", "Goal", ""]);
     for (work, against, goal) in goals {
-        let ratio = rates(name(work)).over(&rates(against));
+        let ratio = rates(work).over(&rates(against));
         let format = |ratio: f64| if goal > 1.0 { format!("{ratio:.2}x") } else { percent(ratio) };
         if !ratio.0.is_empty() {
             row(&[
-                name(work),
+                work,
                 against,
                 &ratio.show(format),
                 &format(goal),

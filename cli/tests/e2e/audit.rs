@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use crate::harness::*;
 
-/// A sale with every event type, in the first released format. It is never regenerated.
+/// A sale with every event type and a rush, in the first released format. It is never regenerated.
 const STORED_SALE: &str = include_str!("../stored/v1.sql");
 const STORED_EXPORT: &str = include_str!("../stored/v1.jsonl");
 const STORED_CHECKPOINT: &str = include_str!("../stored/v1-checkpoint.json");
@@ -275,14 +275,14 @@ async fn a_database_of_the_first_release_opens_whole_and_verifies() {
     let app = shop.serve(ALL_ROLES);
     shop.run(&["audit", "verify", "--checkpoint", &shop.file("checkpoint", STORED_CHECKPOINT)])
         .await
-        .says(0, "Sound: 1 offer");
+        .says(0, "Sound: 2 offers");
     assert_eq!(shop.run(&["audit", "export", "--offer", "shoe"]).await.stdout, STORED_EXPORT);
     let offer = app.anyone().get("/v1/offers/shoe").await.ok();
     assert_eq!(
         json!([offer["settled"], offer["available"], offer["sold"], offer["metadata"]]),
         json!([true, 4, 1, { "colour": "红" }])
     );
-    let orders = app.admin().get("/v1/admin/orders").await.items();
+    let orders = app.admin().get("/v1/admin/orders?offer=shoe").await.items();
     let orders = Value::from_iter(
         orders
             .iter()
@@ -292,6 +292,8 @@ async fn a_database_of_the_first_release_opens_whole_and_verifies() {
         orders,
         json!([["ann", "paid", { "city": "上海" }], ["bo", "refunded", null], ["cy", "cancelled", null], ["di", "expired", null]])
     );
+    assert_eq!(app.buyer("fan-7").get("/v1/orders").await.items()[0]["offer_id"], "cap");
+    assert_eq!(app.admin().get("/v1/admin/orders?offer=cap").await.items().len(), 24);
     assert_eq!(
         app.admin().get("/v1/admin/webhooks/deliveries?status=delivered").await.items().len(),
         9

@@ -12,7 +12,7 @@ impl Store {
                 SELECT c.stream, n.version
                 FROM unnest($1::int[], $2::bigint[], $3::bytea[]) AS n (stream, version, hash)
                 JOIN cursors c ON c.stream = n.stream AND c.relayed < n.version
-                WHERE n.hash = (SELECT hash FROM events_between(n.stream, n.version, n.version))
+                WHERE n.hash = (SELECT hash FROM event_at(n.stream, n.version))
                 FOR UPDATE OF c SKIP LOCKED)
             UPDATE cursors c SET relayed = confirmed.version FROM confirmed WHERE c.stream = confirmed.stream";
         let query = sqlx::query(sql)

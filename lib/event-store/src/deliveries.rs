@@ -82,7 +82,7 @@ macro_rules! select_deliveries {
              SELECT d.id, d.stream, s.offer_id, e.version, e.hash, e.type, e.at, e.order_id,
                     d.next_attempt_at, d.delivered_at, d.failures, d.attempts::text
              FROM d JOIN streams s USING (stream),
-                  LATERAL (SELECT * FROM events_between(d.stream, d.version, d.version) LIMIT 1) e
+                  event_at(d.stream, d.version) e
              ORDER BY d.id DESC"
         )
     };
@@ -94,7 +94,7 @@ macro_rules! list_deliveries {
             "(SELECT * FROM deliveries WHERE id < $1 AND $2::int IS NULL AND ",
             $condition,
             " ORDER BY id DESC LIMIT $3) UNION ALL
-             (SELECT * FROM deliveries WHERE stream BETWEEN $2 AND $2 AND (stream, id) < ($2, $1) AND ",
+             (SELECT * FROM deliveries WHERE stream >= $2 AND (stream, id) < ($2, $1) AND ",
             $condition,
             " ORDER BY stream DESC, id DESC LIMIT $3)"
         )
@@ -183,7 +183,7 @@ impl Store {
             FROM unnest($1::bigint[], $2::bytea[], $3::text[], $4::bool[], $5::float8[])
                  AS n (id, hash, attempt, succeeded, wait)
             WHERE d.id = n.id AND d.id = ANY ($1)
-              AND n.hash = (SELECT hash FROM events_between(d.stream, d.version, d.version))";
+              AND n.hash = (SELECT hash FROM event_at(d.stream, d.version))";
         let query = sqlx::query(sql)
             .bind(array(attempts, |(delivery, ..)| delivery.id))
             .bind(array(attempts, |(delivery, ..)| delivery.hash.0))

@@ -158,8 +158,7 @@ impl Walk<'_> {
         let sql = "WITH bought AS MATERIALIZED (
                        SELECT order_id FROM order_index WHERE hashtext(buyer_id) = hashtext($1) AND buyer_id = $1
                        UNION
-                       SELECT order_id FROM unnest($4, $5) lead (stream, version),
-                           LATERAL (SELECT * FROM events_between(lead.stream, lead.version, lead.version) LIMIT 1) e
+                       SELECT order_id FROM unnest($4, $5) lead (stream, version), event_at(lead.stream, lead.version)
                        WHERE buyer_id = $1)
                    SELECT order_id FROM bought WHERE order_id < $2 ORDER BY order_id DESC LIMIT $3";
         let mut before = match cursor {

@@ -125,7 +125,8 @@ impl JetStream {
                 }
             }
             commits.clear();
-            let (jetstream, pause) = (Arc::clone(&self), pause_among(acks.len()).max(SHORTEST_PAUSE));
+            let (jetstream, pause) =
+                (Arc::clone(&self), pause_among(acks.len()).max(SHORTEST_PAUSE));
             tokio::spawn(async move { (jetstream.confirm(acks).await, slot) });
             sleep(pause).await;
         }

@@ -10,8 +10,9 @@ use std::{
 
 use parking_lot::RwLock;
 use redis::{
-    AsyncConnectionConfig, Client, Cmd, ConnectionInfo, FromRedisValue, Pipeline, RedisResult, aio::MultiplexedConnection,
-    cluster::ClusterClient, cluster_async::ClusterConnection, sentinel::Sentinel,
+    AsyncConnectionConfig, Client, Cmd, ConnectionInfo, FromRedisValue, Pipeline, RedisResult,
+    aio::MultiplexedConnection, cluster::ClusterClient, cluster_async::ClusterConnection,
+    sentinel::Sentinel,
 };
 use tokio::{sync::Mutex, time::timeout};
 
@@ -60,14 +61,16 @@ impl Link {
         self.ask(async |connection| match connection {
             Connection::Single(single) => command.query_async(&mut single.clone()).await,
             Connection::Cluster(cluster) => command.query_async(&mut cluster.clone()).await,
-        }).await
+        })
+        .await
     }
 
     pub async fn transact<T: FromRedisValue>(&self, steps: &Pipeline) -> Result<T> {
         self.ask(async |connection| match connection {
             Connection::Single(single) => steps.query_async(&mut single.clone()).await,
             Connection::Cluster(cluster) => steps.query_async(&mut cluster.clone()).await,
-        }).await
+        })
+        .await
     }
 
     async fn ask<T>(&self, ask: impl AsyncFnOnce(&Connection) -> RedisResult<T>) -> Result<T> {

@@ -68,8 +68,12 @@ impl Writer {
     ) -> Self {
         let callers = Handle::current();
         let _in_own = own.enter();
-        let committer =
-            Arc::new(Committer { store: store.clone(), callers, is_worker, outbox: Box::new(on_commit) });
+        let committer = Arc::new(Committer {
+            store: store.clone(),
+            callers,
+            is_worker,
+            outbox: Box::new(on_commit),
+        });
         let joint = Batcher::new(256, {
             let committer = Arc::clone(&committer);
             move |mut turns: Vec<Turn>| {
@@ -81,7 +85,7 @@ impl Writer {
             }
         });
         let (lanes, loads) = (RwLock::default(), Semaphore::new(2));
-        Self(Arc::new(Shared { store, own: own.clone(),  committer, lanes, joint, loads }))
+        Self(Arc::new(Shared { store, own: own.clone(), committer, lanes, joint, loads }))
     }
 
     /// Stores a draft. Sending the same creation again changes nothing.

@@ -3,7 +3,10 @@
 use seckill_domain::{Actor, Command, Failure, Offer, Refusal, StreamId, Timestamp, Undo};
 use seckill_event_store::{Append, Commit, DetailsUpdate, Encoder, Replica, Run};
 
-use crate::{job::{Answer, Job}, queue::Batch};
+use crate::{
+    job::{Answer, Job},
+    queue::Batch,
+};
 
 /// Events of due work in one go. More would keep buyers waiting.
 const DUE_BATCH: usize = 2048;

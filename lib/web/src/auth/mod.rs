@@ -79,7 +79,7 @@ impl Gate {
             codes: OrderCodes::new(&settings.code_secret),
             tokens: Tokens::start(&settings.tokens, &settings.code_secret)?,
             keys: settings.keys,
- hasher: RandomState::default(),
+            hasher: RandomState::default(),
             limiter: settings
                 .rate_limit
                 .map(quota)
@@ -110,7 +110,10 @@ impl Gate {
         let buyer = self.tokens.verify(bearer(&parts.headers)?).await?;
         let is_command = !parts.method.is_safe();
         if is_command
-            && self.limiter.as_ref().is_some_and(|limiter| limiter.check_key(&self.hasher.hash_one(&buyer)).is_err())
+            && self
+                .limiter
+                .as_ref()
+                .is_some_and(|limiter| limiter.check_key(&self.hasher.hash_one(&buyer)).is_err())
         {
             return Err(ApiError::new(
                 ErrorCode::RateLimited,
