@@ -1,4 +1,4 @@
-//! `seckill replay`: rebuild the read models, or compare them with the log.
+//! `seckill replay`: rebuild the read models and mend the order index, or compare them with the log.
 
 use std::time::Instant;
 
@@ -51,6 +51,17 @@ pub async fn run(env: &Environment, args: ReplayArgs) -> Result<bool> {
             rebuilt.with_context(|| format!("offer {}", head.offer))?;
         }
         rebuild_goods(&store, &views).await?;
+    }
+    // Offers that have no views any more are still looked up through the index.
+    for head in store.heads(Scope::All).await?.streams {
+        if args.offer.as_ref().is_none_or(|offer| *offer == head.offer) {
+            let lost = store.check_index(head.stream, head.head.version, !args.check).await?;
+            differences.extend(lost.into_iter().filter(|_| args.check).map(|order| Difference {
+                offer: Some(head.offer.clone()),
+                order: Some(order),
+                message: "the index in Postgres lacks some of its events".to_owned(),
+            }));
+        }
     }
     drop(bar);
 

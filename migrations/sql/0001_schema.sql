@@ -250,13 +250,14 @@ BEGIN
 END $$;
 
 -- Indexes the next 20,000 or so events that `append` left out, and answers whether more are left.
--- The head is touched last, so that appends do not wait for the rest.
+-- Appends wait only while the last thousand are indexed, or a busy head would never be reached.
 CREATE FUNCTION index_orders(wanted integer) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     after bigint;
     through bigint;
 BEGIN
     IF pg_try_advisory_xact_lock(1936026476, wanted) THEN
+        PERFORM FROM streams WHERE stream = wanted AND version - indexed_to < 1000 FOR NO KEY UPDATE;
         SELECT indexed_to INTO after FROM streams WHERE stream = wanted;
         SELECT max(version) INTO through FROM blocks
         WHERE stream = wanted AND version > after AND version <= after + 20000;

@@ -72,6 +72,59 @@ async fn every_look_up_finds_a_rush_before_and_after_it_is_indexed() {
     until("all is created and indexed", async || shop.sql(done).unwrap() == "t").await;
     assert_eq!(unindexed(), "0");
     look_up_everything("awaiting_payment").await;
+
+    shop.run(&["replay"]).await.says(0, "Rebuilt");
+    let paid = "SELECT version FROM events WHERE type = 'order_paid'";
+    shop.sql(&format!(
+        "SET session_replication_role = replica; DELETE FROM order_index WHERE version = ({paid})"
+    ))
+    .unwrap();
+    shop.run(&["replay", "--check"])
+        .await
+        .says(1, &format!("order {}: the index", first[7]))
+        .says(1, "1 difference");
+    shop.run(&["replay"]).await.says(0, "Rebuilt");
+    assert_eq!(unindexed(), "0");
+    shop.run(&["replay", "--check"]).await.says(0, "match");
+}
+
+#[tokio::test]
+async fn a_rush_that_replaces_a_lost_one_is_found_and_is_indexed_while_commands_go_on() {
+    let shop = Shop::new();
+    let (app, queries) = (shop.serve("command-api"), shop.serve("query-api"));
+    app.put_on_sale(offer("phone", 1_000_000)).await;
+    rush(&shop, &app, "kept").await;
+    shop.sql("CREATE TABLE kept AS TABLE streams").unwrap();
+    let lost = rush(&shop, &app, "lost").await;
+    let poll = async |buyer: &str, order: &str| {
+        queries.buyer(buyer).get(&format!("/v1/orders/{order}")).await
+    };
+    poll("lost-0", &lost[0]).await.ok();
+    shop.sql(
+        "SET session_replication_role = replica; DELETE FROM blocks WHERE version > (SELECT version FROM kept);
+         DELETE FROM streams; INSERT INTO streams TABLE kept",
+    )
+    .unwrap();
+    let new = rush(&shop, &app, "new").await;
+    poll("new-0", &new[0]).await.refused(503, "unavailable");
+    poll("new-0", &new[0]).await.ok();
+    poll("lost-0", &lost[0]).await.refused(404, "not_found");
+
+    let trickle = async |lane: u32| {
+        for n in 0.. {
+            app.buyer(&format!("late-{lane}-{n}")).buy("phone", json!({ "hold": true })).await;
+        }
+    };
+    let _worker = shop.serve("worker");
+    let indexed = async || shop.sql("SELECT indexed_to IS NULL FROM streams").unwrap() == "t";
+    tokio::select! {
+        _ = join_all((0..8).map(trickle)) => unreachable!(),
+        () = until("all is indexed", indexed) => {}
+    }
+    let unindexed =
+        "SELECT (SELECT sum(cardinality(order_ids)) FROM blocks) - count(*) FROM order_index WHERE
+                     (SELECT indexed_to IS NULL FROM streams) HAVING count(*) > 0";
+    until("no entry is missing or doubled", async || shop.sql(unindexed).unwrap() == "0").await;
 }
 
 #[tokio::test]
@@ -105,6 +158,9 @@ async fn the_events_view_shows_a_rush_as_it_is_exported_and_a_change_inside_a_bl
         ("buyer_ids[4] = 'eve'", first + 6),
         ("order_ids[2] = order_ids[1]", first + 2),
         ("hashes = substring(hashes FOR 32 * 5)", first + 5),
+        ("order_ids[3] = NULL", first + 4),
+        ("buyer_ids = buyer_ids || '{eve}'", first),
+        ("hashes = hashes || 'x'", first),
         ("created = false", first),
         ("order_ids = order_ids[1:1] || order_ids", first),
     ] {

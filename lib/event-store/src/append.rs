@@ -70,7 +70,7 @@ pub enum CreateOutcome {
 
 impl Store {
     /// Commits, in one round trip, the appends that were decided on the head that their stream
-    /// still has, and returns those streams. It waits for no lock, and appends nothing unless
+    /// still has, and returns those streams. It waits for no other writer, and appends nothing unless
     /// `decided_at` has come and is within [`APPEND_WINDOW`].
     pub async fn append(
         &self,

@@ -120,7 +120,7 @@ impl<'a> Block<'a> {
         })
     }
 
-    fn events(&self) -> usize {
+    pub(crate) fn events(&self) -> usize {
         self.order_ids.len().max(1) << u8::from(self.created)
     }
 

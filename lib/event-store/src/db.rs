@@ -168,7 +168,7 @@ impl Lease {
         // sqlx parses and binds in two round trips; a transaction keeps both on one server.
         let wrap = pooled && !self.in_transaction;
         if wrap {
-            self.begin("").await?;
+            self.begin("SET LOCAL idle_in_transaction_session_timeout = '3s'").await?;
         }
         let db = self.db.clone();
         let call = query.persistent(!pooled).fetch_all(self.start_call());

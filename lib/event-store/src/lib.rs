@@ -14,6 +14,7 @@ mod cursors;
 mod db;
 mod deliveries;
 mod details;
+mod finder;
 mod heads;
 mod index;
 mod lines;
@@ -46,7 +47,7 @@ pub use search::{OrderFilter, OrderPage, SearchCursor};
 use seckill_domain::{Failure, OfferId, Order, OrderId, StreamId};
 pub use verify::{Problem, Verdict, Verifier};
 
-use crate::{clock::Clock, db::Db, index::Finder};
+use crate::{clock::Clock, db::Db, finder::Finder};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {

@@ -28,9 +28,16 @@ pub(crate) fn records(rows: &[PgRow]) -> Result<Vec<Record>> {
             data: row.get_as(5)?,
             created: row.get_as(6)?,
             order_ids: row.orders(7)?,
-            buyer_ids: array(row.get_as::<Vec<String>>(8)?, Into::into),
+            buyer_ids: array(row.get_as::<Vec<Option<String>>>(8)?, |id| {
+                id.unwrap_or_default().into()
+            }),
         };
-        let mut hashes = row.get_as::<&[u8]>(9)?.chunks(size_of::<Hash>());
+        let (events, hashes): (_, &[u8]) = (block.events(), row.get_as(9)?);
+        // A block with more in it than its events account for was altered. They get no hashes.
+        let has_surplus = hashes.len() > events * size_of::<Hash>()
+            || block.buyer_ids.len() > block.order_ids.len()
+            || events as u64 > MAX_EVENTS;
+        let mut hashes = hashes.chunks(size_of::<Hash>()).filter(|_| !has_surplus);
         block.unpack(&mut texts, |record| {
             let hash = Hash::from_stored(hashes.next().unwrap_or_default());
             records.push(Record { hash, ..record });
@@ -82,10 +89,14 @@ pub(crate) async fn read_sequel(
     run.ensure_chained().map(|()| Sequel::Events(run))
 }
 
+pub(crate) fn is_full_page(records: &[Record]) -> bool {
+    records.len() as u64 >= PAGE
+}
+
 impl Run {
     /// Whether this was a whole page, so that more may follow.
     pub fn is_full_page(&self) -> bool {
-        self.records.len() as u64 >= PAGE
+        is_full_page(&self.records)
     }
 
     fn ensure_chained(&self) -> Result<()> {

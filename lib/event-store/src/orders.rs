@@ -5,7 +5,7 @@ use seckill_domain::{Event, Order, OrderId};
 
 use crate::{
     Decoder, Record, Result, Store,
-    index::Finder,
+    finder::Finder,
     log::records,
     sql::{Uuid, array},
 };
@@ -24,7 +24,7 @@ async fn read_records(finder: &Finder, ids: &[OrderId]) -> Result<Vec<Record>> {
     if ids.is_empty() {
         return Ok(Vec::new());
     }
-    let (streams, versions) = finder.leads(ids).await?;
+    let (streams, versions) = finder.orders(ids).await?;
     let query = sqlx::query(sql).bind(array(ids, |id| Uuid(*id))).bind(streams).bind(versions);
     let (mut records, wanted) = (records(&finder.db.fetch(query).await?)?, HashSet::from_iter(ids));
     records.retain(|record| record.order.is_some_and(|id| wanted.contains(&id)));

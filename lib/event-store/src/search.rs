@@ -33,6 +33,7 @@ pub struct OrderFilter {
 impl OrderFilter {
     fn matches(&self, order: &Order) -> bool {
         self.offer.as_ref().is_none_or(|offer| *offer == order.reservation.offer_id)
+            && self.buyer.as_ref().is_none_or(|buyer| *buyer == order.buyer)
             && self.status.is_none_or(|status| status == order.status)
             && self.refund_due.is_none_or(|due| due == order.has_refund_due())
             && self.after_version.is_none_or(|version| order.version > version)
@@ -165,7 +166,7 @@ impl Walk<'_> {
             Some(SearchCursor::Before(order)) => order,
             _ => OrderId::from_bytes([0xff; 16]),
         };
-        let (streams, versions) = self.store.finder.leads([buyer.as_str()]).await?;
+        let (streams, versions) = self.store.finder.buyer(buyer).await?;
         while !self.is_over() {
             let chunk = self.next_chunk();
             let query = sqlx::query(sql).bind(buyer.as_str()).bind(Uuid(before)).bind(chunk as i64);

@@ -93,7 +93,9 @@ pub(crate) trait Columns {
     }
 
     fn orders(&self, index: usize) -> Result<Vec<OrderId>> {
-        Ok(array(self.get_as::<Vec<[u8; 16]>>(index)?, OrderId::from_bytes))
+        Ok(array(self.get_as::<Vec<Option<[u8; 16]>>>(index)?, |id| {
+            OrderId::from_bytes(id.unwrap_or_default())
+        }))
     }
 
     fn parsed<T: FromStr<Err = BadValue>>(&self, index: usize) -> Result<T> {

@@ -1,7 +1,7 @@
 //! The read models in Redis, and the Postgres fallback behind them.
 //!
 //! Any key may be lost or rolled back at any time. So a view and its cursor share one key and
-//! change in one script, a miss is never taken for an answer, and Redis is believed only while a
+//! change in one step, a miss is never taken for an answer, and Redis is believed only while a
 //! projector is known to be keeping it up. [`Views`] is the layout; [`ReadModels`] reads it.
 
 mod address;

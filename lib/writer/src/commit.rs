@@ -19,8 +19,8 @@ pub(crate) struct Committer {
 
 impl Committer {
     /// Decides as if nobody else had written, and commits in one round trip the turns for which
-    /// that was so. The others keep their batches. It waits for no lock, so one stuck offer cannot
-    /// hold up the rest.
+    /// that was so. The others keep their batches. It waits for no other writer, so one stuck offer
+    /// cannot hold up the rest.
     pub async fn commit_if_current(&self, turns: &mut [Turn]) {
         let now = match self.store.estimate_now().await {
             Ok(now) => now,
