@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use seckill_event_store::Store;
 use seckill_feed::Feed;
 
-/// A stream that grew by fewer events between two scans has time to spare.
+/// If the waiting streams grew by fewer events between two scans, Postgres has time to spare.
 const CALM: u64 = 2500;
 
 pub(crate) async fn run(store: &Store, feed: &Feed) {
@@ -16,9 +16,11 @@ pub(crate) async fn run(store: &Store, feed: &Feed) {
         let unindexed = heads.streams.iter().filter(|head| head.is_unindexed);
         let versions: HashMap<_, _> =
             unindexed.map(|head| (head.stream, head.head.version)).collect();
-        for (stream, version) in &versions {
-            let is_calm = before.get(stream).is_some_and(|last| version.abs_diff(*last) < CALM);
-            while is_calm && matches!(scans.has_changed(), Ok(false)) {
+        let growth =
+            |(stream, version): (_, &u64)| before.get(stream).map(|last| version.abs_diff(*last));
+        let is_calm = versions.iter().filter_map(growth).sum::<u64>() < CALM;
+        for stream in versions.keys().filter(|stream| is_calm && before.contains_key(*stream)) {
+            while matches!(scans.has_changed(), Ok(false)) {
                 match store.index_orders(*stream).await {
                     Ok(true) => continue,
                     Ok(false) => {}

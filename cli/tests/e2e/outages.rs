@@ -75,17 +75,13 @@ async fn a_commit_that_is_held_up_on_its_way_takes_no_effect() {
     let (proxy, app) = behind_proxy(&mut shop).await;
     app.put_on_sale(offer("phone", 100)).await;
     let ann = app.buyer("ann");
-    // By now the instance knows the database's clock well, and commits without taking the lock.
-    for n in 0..20 {
-        app.buyer(&format!("buyer-{n}")).buy("phone", json!({})).await;
-    }
     let fields = json!({ "order_code": ann.code("phone").await });
     proxy.arm(Fault::LateCommit);
     ann.reserve("phone", fields.clone()).await.refused(503, "outcome_unknown");
     until("Postgres has had the commit", async || proxy.late_commits() == 1).await;
-    assert_eq!(app.units("phone").await, [80, 20, 0]);
+    assert_eq!(app.units("phone").await, [100, 0, 0]);
     ann.buy("phone", fields).await;
-    assert_eq!(app.units("phone").await, [79, 21, 0]);
+    assert_eq!(app.units("phone").await, [99, 1, 0]);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -26,6 +26,12 @@ async fn rush(shop: &Shop, app: &Api, name: &str) -> Vec<String> {
     tokio::join!(join_all(buying), release).0
 }
 
+/// How many more entries the index should have.
+fn unindexed(shop: &Shop) -> i64 {
+    let sql = "SELECT (SELECT sum(cardinality(order_ids)) FROM blocks) - count(*) FROM order_index";
+    shop.sql(sql).unwrap().parse().unwrap()
+}
+
 fn column(items: &[Value], name: &str) -> Vec<Value> {
     items.iter().map(|item| item[name].clone()).collect()
 }
@@ -58,19 +64,13 @@ async fn every_look_up_finds_a_rush_before_and_after_it_is_indexed() {
         assert_eq!(column(&steps, "type"), ["order_reserved", "order_paid"]);
         assert_eq!(queries.admin().all("/v1/admin/orders?limit=70").await.len(), 2 * BUYERS + 1);
     };
-    let unindexed = || {
-        shop.sql(
-            "SELECT (SELECT sum(cardinality(order_ids)) FROM blocks) - count(*) FROM order_index",
-        )
-        .unwrap()
-    };
-    assert!(unindexed().parse::<usize>().unwrap() > BUYERS);
+    assert!(unindexed(&shop) > BUYERS as i64);
     look_up_everything("queued").await;
 
     let _workers = [shop.serve("worker"), shop.serve("worker")];
     let done = "SELECT indexed_to IS NULL AND due_at > now() FROM streams";
     until("all is created and indexed", async || shop.sql(done).unwrap() == "t").await;
-    assert_eq!(unindexed(), "0");
+    assert_eq!(unindexed(&shop), 0);
     look_up_everything("awaiting_payment").await;
 
     shop.run(&["replay"]).await.says(0, "Rebuilt");
@@ -84,7 +84,7 @@ async fn every_look_up_finds_a_rush_before_and_after_it_is_indexed() {
         .says(1, &format!("order {}: the index", first[7]))
         .says(1, "1 difference");
     shop.run(&["replay"]).await.says(0, "Rebuilt");
-    assert_eq!(unindexed(), "0");
+    assert_eq!(unindexed(&shop), 0);
     shop.run(&["replay", "--check"]).await.says(0, "match");
 }
 
@@ -121,10 +121,7 @@ async fn a_rush_that_replaces_a_lost_one_is_found_and_is_indexed_while_commands_
         _ = join_all((0..8).map(trickle)) => unreachable!(),
         () = until("all is indexed", indexed) => {}
     }
-    let unindexed =
-        "SELECT (SELECT sum(cardinality(order_ids)) FROM blocks) - count(*) FROM order_index WHERE
-                     (SELECT indexed_to IS NULL FROM streams) HAVING count(*) > 0";
-    until("no entry is missing or doubled", async || shop.sql(unindexed).unwrap() == "0").await;
+    assert_eq!(unindexed(&shop), 0);
 }
 
 #[tokio::test]

@@ -17,9 +17,6 @@ use crate::{
 /// taking the lock shows for certain what became of it.
 pub const APPEND_WINDOW: Duration = Duration::from_millis(200);
 
-/// So many events in one commit mean a rush, in which their index can wait.
-const INDEX_LATER: usize = 32;
-
 /// One stream's share of a commit. `offer` is the state after `run`.
 pub struct Append<'a> {
     pub offer: &'a Offer,
@@ -129,7 +126,15 @@ pub(crate) async fn call(
     Ok(array(row.get_as::<Vec<i32>>(0)?, StreamId))
 }
 
+/// Whether the commit's index can wait. Not if its events are spread thinly, since each stream
+/// that waits costs a search for a buyer one more read.
+fn is_rush(appends: &[Append<'_>]) -> bool {
+    let events: usize = appends.iter().map(|append| append.run.records.len()).sum();
+    events >= 32 && events >= 4 * appends.len()
+}
+
 fn bind_heads<'q>(query: Query<'q>, appends: &[Append<'_>]) -> Query<'q> {
+    let index_later = is_rush(appends);
     let summaries = array(appends, |append| append.offer.summary());
     query
         .bind(array(appends, |append| append.run.stream.0))
@@ -142,8 +147,8 @@ fn bind_heads<'q>(query: Query<'q>, appends: &[Append<'_>]) -> Query<'q> {
         .bind(array(&summaries, |summary| Time(summary.updated_at)))
         .bind(array(&summaries, |summary| summary.is_public() && !summary.settled))
         .bind(array(appends, |append| append.offer.next_due().map(Time)))
-        .bind(array(appends, |Append { run, .. }| {
-            (run.records.len() >= INDEX_LATER).then_some(run.previous.version.cast_signed())
+        .bind(array(appends, |append| {
+            index_later.then_some(append.run.previous.version.cast_signed())
         }))
 }
 

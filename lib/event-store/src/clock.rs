@@ -35,18 +35,19 @@ fn whole_millis(time: Timestamp) -> Timestamp {
 pub(crate) struct Clock(Mutex<Option<Bound>>);
 
 impl Clock {
-    /// Takes in what the clock showed to a call that was sent at `sent` and has just returned, and
-    /// gives that in the whole milliseconds that events have.
-    pub fn saw(&self, sent: Instant, shown: Timestamp) -> Timestamp {
-        self.narrow(sent, shown, Instant::now());
-        whole_millis(shown)
+    /// Takes in what the clock showed to a call that was sent at `sent` and has just returned.
+    /// Gives that in the whole milliseconds that events have, and an instant before it was read.
+    pub fn saw(&self, sent: Instant, shown: Timestamp) -> (Timestamp, Instant) {
+        (whole_millis(shown), self.narrow(sent, shown, Instant::now()))
     }
 
     /// The quickest call gives the tightest bound. One that the clock has overtaken is dropped.
-    fn narrow(&self, sent: Instant, shown: Timestamp, returned: Instant) {
+    fn narrow(&self, sent: Instant, shown: Timestamp, returned: Instant) -> Instant {
         let (mut bound, new) = (self.0.lock(), Bound(sent, shown).at(returned));
         let old = bound.map(|bound| bound.at(returned)).filter(|old| *old >= shown);
-        *bound = Some(Bound(returned, old.map_or(new, |old| old.min(new))));
+        let latest = old.map_or(new, |old| old.min(new));
+        *bound = Some(Bound(returned, latest));
+        returned.checked_sub(shown.until(latest)).unwrap_or(sent)
     }
 
     fn estimate(&self, instant: Instant) -> Option<Timestamp> {
@@ -61,7 +62,7 @@ impl Store {
         let mut lease = self.db.lease().await?;
         let sent = Instant::now();
         let row = lease.fetch_one(sqlx::query("SELECT clock_timestamp()")).await?;
-        Ok(self.clock.saw(sent, row.time(0)?))
+        Ok(self.clock.saw(sent, row.time(0)?).0)
     }
 
     /// The database's clock or a little after, mostly without asking. [`Store::append`] checks
@@ -91,7 +92,7 @@ mod tests {
         call(0, 5009, 10);
         assert_eq!(estimate(20), Some(5029));
         call(20, 5021, 22);
-        call(30, 5060, 70);
+        assert_eq!((call(30, 5060, 70) - start).as_millis(), 58);
         assert_eq!(estimate(100), Some(5101));
         call(100, 9101, 102);
         assert_eq!(estimate(110), Some(9111));

@@ -15,6 +15,8 @@ pub struct Locked {
     clock: Arc<Clock>,
     /// The head and the clock, read under the lock. `None` if there is no such stream.
     pub reading: Option<Reading>,
+    /// The reading was made during every request that had arrived by this instant.
+    pub read_after: Instant,
 }
 
 impl Store {
@@ -26,11 +28,14 @@ impl Store {
             Err(Error::LockTimeout) => lease.end("ROLLBACK").await.and(Err(Error::LockTimeout))?,
             rows => rows?,
         };
-        let reading = rows.first().map(|row| {
-            let now = self.clock.saw(sent, Timestamp::from_micros(row.get_as(2)?));
-            row.head(0).map(|head| Reading { head, now })
-        });
-        Ok(Locked { lease, clock: Arc::clone(&self.clock), reading: reading.transpose()? })
+        let (reading, read_after) = match rows.first() {
+            Some(row) => {
+                let (now, after) = self.clock.saw(sent, Timestamp::from_micros(row.get_as(2)?));
+                (Some(Reading { head: row.head(0)?, now }), after)
+            }
+            None => (None, sent),
+        };
+        Ok(Locked { lease, clock: Arc::clone(&self.clock), reading, read_after })
     }
 
     /// Ends the session of a writer that has held `stream`'s lock for too long. Postgres' own

@@ -30,7 +30,7 @@ const SCAN_INTERVAL: Duration = Duration::from_millis(250);
 /// How long to let an offer's events gather after handing some on, while `offers` are busy. A
 /// message or a script costs as much as dozens of the events in it.
 pub fn pause_among(offers: usize) -> Duration {
-    Duration::from_millis(3) * offers.min(32) as u32
+    Duration::from_micros(500) * offers.clamp(6, 400) as u32
 }
 
 #[derive(Debug, thiserror::Error)]

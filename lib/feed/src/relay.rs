@@ -13,7 +13,7 @@ use tokio::task::JoinHandle;
 use crate::{Feed, Signal, notice::Body};
 
 /// Scans for which a stream's cursor may stand still before the relay steps in.
-const PATIENCE: u32 = 2;
+const PATIENCE: u32 = 3;
 const MAX_REPAIRS: usize = 16;
 
 #[derive(Default)]

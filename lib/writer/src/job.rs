@@ -54,7 +54,7 @@ pub(crate) struct Job {
     pub actor: Actor,
     pub command: Command,
     details: Option<Box<DetailsChange>>,
-    deadline: Instant,
+    pub arrived: Instant,
     caller: oneshot::Sender<Answer>,
 }
 
@@ -65,11 +65,11 @@ impl Job {
         details: Option<Box<DetailsChange>>,
     ) -> (Self, oneshot::Receiver<Answer>) {
         let (caller, answer) = oneshot::channel();
-        (Self { actor, command, details, deadline: Instant::now() + DEADLINE, caller }, answer)
+        (Self { actor, command, details, arrived: Instant::now(), caller }, answer)
     }
 
     pub fn is_overdue(&self, now: Instant) -> bool {
-        self.deadline <= now
+        self.arrived + DEADLINE <= now
     }
 
     pub fn details(&self, offer: &Offer) -> Option<DetailsUpdate> {

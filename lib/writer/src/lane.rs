@@ -153,6 +153,8 @@ impl Lane {
                 };
             }
         }
+        // Those who came during the wait for the lock need not wait for it again.
+        self.queue.top_up(&mut self.turn.batch, locked.read_after);
         self.shared.committer.commit_locked(locked, &mut self.turn, now).await;
         Ok(())
     }

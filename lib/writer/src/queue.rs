@@ -96,6 +96,20 @@ impl Queue {
         }
         batch.due_work = std::mem::take(&mut waiting.due_work);
     }
+
+    /// Adds to a sealed batch the commands that arrived by `instant`.
+    pub fn top_up(&self, batch: &mut Batch, instant: Instant) {
+        let waiting = &mut *self.waiting.lock();
+        for (line, sealed) in
+            [(&mut waiting.staff, &mut batch.staff), (&mut waiting.buyers, &mut batch.buyers)]
+        {
+            while sealed.len() < MAX_BATCH
+                && let Some(job) = line.pop_front_if(|job| job.arrived <= instant)
+            {
+                sealed.push_back(job);
+            }
+        }
+    }
 }
 
 impl Batch {

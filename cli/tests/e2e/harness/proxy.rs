@@ -17,7 +17,7 @@ pub enum Fault {
     CutAfterCommit,
     /// The next commit is swallowed, and the client is cut off.
     CutBeforeCommit,
-    /// The client is cut off at its next commit, which reaches Postgres half a second later.
+    /// The client is cut off at its next commit, which reaches Postgres a second later.
     LateCommit,
     /// The next append is carried out, but what follows it stops in the middle of a message, and
     /// the connection stays open. Postgres' own timeouts cannot free the lock that it holds.
@@ -121,7 +121,7 @@ async fn carry(mut client: TcpStream, state: Arc<State>) -> std::io::Result<()> 
             }
             Some(Fault::LateCommit) => {
                 drop(client);
-                tokio::time::sleep(std::time::Duration::from_millis(500)).await;
+                tokio::time::sleep(std::time::Duration::from_secs(1)).await;
                 server.write_all(bytes).await?;
                 let answered = server.read(&mut down).await;
                 state.late_commits.fetch_add(1, SeqCst);
