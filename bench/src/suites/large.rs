@@ -157,30 +157,31 @@ async fn examine(lab: &Lab, targets: &[Target], orders: usize) -> Result<Figures
     Ok(figures)
 }
 
-pub async fn run(lab: &mut Lab) -> Result<()> {
-    let mut columns = Vec::new();
-    let mut rates = Vec::new();
-    for steps in [1, 10] {
+pub async fn run(lab: &mut Lab, rounds: usize) -> Result<()> {
+    let (mut columns, mut early, mut late) = (Vec::new(), Rounds::default(), Rounds::default());
+    for round in 0..=rounds {
+        let steps = if round == 0 { 1 } else { 10 };
         lab.reset()?;
         let server = lab.seckill(ALL_ROLES).await?;
         let targets = lab.offer(&server, steps * STEP).await?;
-        rates = sell(lab, &server, &targets, steps).await?;
+        let rates = sell(lab, &server, &targets, steps).await?;
         drop(server);
-        columns.push(examine(lab, &targets, steps * STEP).await?);
+        if round > 0 {
+            eprintln!("round {round}: {:?}", Vec::from_iter(rates.iter().copied().map(figure)));
+            early.0.push(Rounds(rates[..3].to_vec()).median());
+            late.0.push(Rounds(rates[7..].to_vec()).median());
+        }
+        if round == 0 || round == rounds {
+            columns.push(examine(lab, &targets, steps * STEP).await?);
+        }
     }
     table("One offer, as it grows", &["", "100,000 orders", "1,000,000 orders"]);
-    let (early, late) =
-        (Rounds(rates[..3].to_vec()).median(), Rounds(rates[7..].to_vec()).median());
-    let late = format!(
-        "{}: {}, goal 90% {}",
-        figure(late),
-        percent(late / early),
-        verdict(late / early >= 0.9)
-    );
-    row(&["Finished orders a second", &figure(early), &late]);
+    row(&["Finished orders a second", &early.show(figure), &late.show(figure)]);
+    let kept = late.over(&early);
+    let kept = format!("{}, goal 90% {}", kept.show(percent), verdict(kept.median() >= 0.9));
+    row(&["Share of the early rate", "", &kept]);
     for ((name, small), (_, large)) in columns[0].iter().zip(&columns[1]) {
         row(&[name, small, large]);
     }
-    eprintln!("each hundred thousand: {:?}", rates.into_iter().map(figure).collect::<Vec<_>>());
     Ok(())
 }

@@ -32,7 +32,7 @@ impl Suite {
         match self {
             Self::Rush => rush::run(lab, args).await,
             Self::Latency => latency::run(lab, args.rounds).await,
-            Self::Large => large::run(lab).await,
+            Self::Large => large::run(lab, args.rounds).await,
             Self::Pressure => pressure::run(lab).await,
             Self::Routes => routes::run(lab).await,
             Self::Idle => idle::run(lab).await,

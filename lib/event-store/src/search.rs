@@ -147,8 +147,8 @@ impl Walk<'_> {
     }
 
     /// Small at first, since most searches match most of what they look at.
-    fn next_chunk(&self) -> usize {
-        (2 * self.wanted + BUDGET - self.budget).min(MAX_CHUNK)
+    fn next_chunk(&self, events_an_order: usize) -> usize {
+        (events_an_order * self.wanted + BUDGET - self.budget).min(MAX_CHUNK)
     }
 
     async fn buyer(
@@ -168,7 +168,7 @@ impl Walk<'_> {
         };
         let (streams, versions) = self.store.finder.buyer(buyer).await?;
         while !self.is_over() {
-            let chunk = self.next_chunk();
+            let chunk = self.next_chunk(1);
             let query = sqlx::query(sql).bind(buyer.as_str()).bind(Uuid(before)).bind(chunk as i64);
             let rows = self.store.db.fetch(query.bind(&streams).bind(&versions)).await?;
             let ids = rows
@@ -237,7 +237,7 @@ impl Walk<'_> {
             if self.is_over() {
                 return Ok(Some(place(after)));
             }
-            let chunk = self.next_chunk();
+            let chunk = self.next_chunk(if anchors.is_some() { 1 } else { 2 });
             let (candidates, through) =
                 self.candidates(offer.stream, &anchors, after, pin, chunk).await?;
             let mut ids = array(&candidates, |(_, id)| *id);
