@@ -169,3 +169,63 @@ impl<'a> Block<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng, rngs::StdRng};
+    use seckill_domain::StreamId;
+
+    use super::*;
+    use crate::{Head, Run};
+
+    /// A rush, in which any field of any event may be out of the ordinary.
+    fn rush(random: &mut StdRng) -> Run {
+        let mut run = Run { stream: StreamId(7), previous: Head::default(), records: Vec::new() };
+        let rarity = random.random_range(20..3000);
+        for version in 1..=400_u64 {
+            let (number, is_reservation) = (version.div_ceil(2), version % 2 == 1);
+            let mut record = Record {
+                version,
+                event_type: if is_reservation { "order_reserved" } else { "order_created" }.into(),
+                schema_version: 1,
+                at: Timestamp::default(),
+                actor: if is_reservation {
+                    format!("buyer:{number}").into()
+                } else {
+                    "worker".into()
+                },
+                order: Some(OrderId::new(Timestamp::default(), run.stream, number)),
+                buyer: is_reservation.then(|| number.to_string().into()),
+                data: if is_reservation { r#"{"quantity":1}"# } else { "{}" }.into(),
+                hash: Hash::default(),
+            };
+            match random.random_range(0..rarity) {
+                0 => record.event_type = "order_expired".into(),
+                1 => record.schema_version = 2,
+                2 => record.at = Timestamp::from_millis(1),
+                3 => record.actor = "admin".into(),
+                4 => record.order = None,
+                5 => record.order = Some(OrderId::from_bytes([9; 16])),
+                6 => record.buyer = record.buyer.xor(Some("ann".into())),
+                7 => record.data = r#"{"quantity":2}"#.into(),
+                _ => {}
+            }
+            run.push(record);
+        }
+        run
+    }
+
+    #[test]
+    fn any_events_come_back_whole_from_their_blocks() {
+        let mut largest = 0;
+        for seed in 0..200 {
+            let run = rush(&mut StdRng::seed_from_u64(seed));
+            let blocks: Vec<_> = Block::pack(&run.records).map(|(block, _)| block).collect();
+            largest = blocks.iter().map(Block::events).fold(largest, usize::max);
+            let mut unpacked = Run { records: Vec::new(), ..run };
+            unpacked.push_blocks(blocks);
+            assert_eq!(unpacked.records, run.records, "seed {seed}");
+        }
+        assert!((64..=MAX_EVENTS).contains(&(largest as u64)), "{largest}");
+    }
+}

@@ -57,9 +57,9 @@ impl Writer {
     /// A process that is also a worker creates each order in its reservation's commit. That
     /// halves the commits of a rush, and the writes to the views.
     ///
-    /// Lanes run on `own`, a runtime kept for them, in which `store` was opened. A commit is a
-    /// chain of round trips, and among the callers' tasks each link would wait for hundreds of
-    /// requests.
+    /// Lanes run on `own`, a runtime kept for them, in which `store` was opened. A commit under
+    /// the lock is a chain of round trips, and among the callers' tasks each link would wait for
+    /// hundreds of requests.
     pub fn start(
         own: Handle,
         store: Store,
