@@ -20,13 +20,12 @@ pub(crate) async fn run(store: &Store, feed: &Feed) {
             |(stream, version): (_, &u64)| before.get(stream).map(|last| version.abs_diff(*last));
         let is_calm = versions.iter().filter_map(growth).sum::<u64>() < CALM;
         for stream in versions.keys().filter(|stream| is_calm && before.contains_key(*stream)) {
-            while matches!(scans.has_changed(), Ok(false)) {
-                match store.index_orders(*stream).await {
-                    Ok(true) => continue,
-                    Ok(false) => {}
-                    Err(error) => tracing::warn!(%stream, %error, "cannot index orders yet"),
-                }
-                break;
+            let mut more = true;
+            while more && matches!(scans.has_changed(), Ok(false)) {
+                more = store.index_orders(*stream).await.unwrap_or_else(|error| {
+                    tracing::warn!(%stream, %error, "cannot index orders yet");
+                    false
+                });
             }
         }
         before = versions;

@@ -6,7 +6,7 @@ use seckill_domain::{Event, Failure, Offer, OfferId, StreamId, Timestamp};
 
 use crate::{
     Block, DetailsUpdate, Encoder, Error, Head, Result, Run, Store,
-    clock::{Clock, plus},
+    clock::Clock,
     codec::to_json,
     db::{Lease, Query},
     details,
@@ -117,7 +117,7 @@ pub(crate) async fn call(
         $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31)";
     let query = sqlx::query(sql)
         .bind(decided_at.map(Time))
-        .bind(decided_at.map(|at| Time(plus(at, APPEND_WINDOW))));
+        .bind(decided_at.map(|at| Time(at.plus(APPEND_WINDOW))));
     let query = bind_blocks(bind_heads(query, appends), appends);
     let query = details::bind(query, appends.iter().flat_map(|append| append.details));
     let sent = Instant::now();

@@ -19,12 +19,8 @@ struct Bound(Instant, Timestamp);
 impl Bound {
     fn at(self, instant: Instant) -> Timestamp {
         let elapsed = instant.saturating_duration_since(self.0);
-        plus(self.1, elapsed + elapsed / DRIFT)
+        self.1.plus(elapsed + elapsed / DRIFT)
     }
-}
-
-pub(crate) fn plus(time: Timestamp, duration: Duration) -> Timestamp {
-    Timestamp::from_micros(time.micros().saturating_add(duration.as_micros() as i64))
 }
 
 fn whole_millis(time: Timestamp) -> Timestamp {

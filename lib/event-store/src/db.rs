@@ -5,7 +5,7 @@
 use std::time::{Duration, Instant};
 
 use deadpool::managed::{
-    Manager, Metrics, Object, Pool, PoolError, QueueMode, RecycleError, RecycleResult,
+    Manager, Metrics, Object, Pool, PoolError, QueueMode, RecycleError, RecycleResult, WeakPool,
 };
 use parking_lot::Mutex;
 use sqlx::{
@@ -102,16 +102,7 @@ impl Db {
             Pool::builder(server).max_size(max_connections as usize).queue_mode(QueueMode::Lifo);
         let pool: Pool<Server> =
             pool.build().map_err(|error| Error::Unexpected(error.to_string()))?;
-        let watched = pool.weak();
-        tokio::spawn(async move {
-            while watched
-                .upgrade()
-                .map(|pool| pool.retain(|_, used| used.last_used() < IDLE))
-                .is_some()
-            {
-                sleep(IDLE / 4).await;
-            }
-        });
+        tokio::spawn(close_idle(pool.weak()));
         Ok(Self(pool))
     }
 
@@ -152,6 +143,18 @@ impl Db {
 
     pub async fn fetch(&self, query: Query<'_>) -> Result<Vec<PgRow>> {
         self.lease().await?.fetch(query).await
+    }
+
+    pub async fn fetch_one(&self, query: Query<'_>) -> Result<PgRow> {
+        self.lease().await?.fetch_one(query).await
+    }
+}
+
+async fn close_idle(pool: WeakPool<Server>) {
+    while let Some(pool) = pool.upgrade() {
+        pool.retain(|_, used| used.last_used() < IDLE);
+        drop(pool);
+        sleep(IDLE / 4).await;
     }
 }
 

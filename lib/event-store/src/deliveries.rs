@@ -222,6 +222,6 @@ impl Store {
     /// Pending deliveries, counted up to a million.
     pub async fn delivery_backlog(&self) -> Result<u64> {
         let sql = "SELECT count(*) FROM (SELECT FROM deliveries WHERE next_attempt_at IS NOT NULL LIMIT 1000000) d";
-        self.db.fetch(sqlx::query(sql)).await?.first().map_or(Ok(0), |row| row.count(0))
+        self.db.fetch_one(sqlx::query(sql)).await?.count(0)
     }
 }

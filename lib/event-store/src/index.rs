@@ -26,7 +26,7 @@ impl Store {
     /// Indexes the next stretch of what a rush left. Returns whether more is left for this caller.
     pub async fn index_orders(&self, stream: StreamId) -> Result<bool> {
         let query = sqlx::query("SELECT index_orders($1)").bind(stream.0);
-        self.db.lease().await?.fetch_one(query).await?.get_as(0)
+        self.db.fetch_one(query).await?.get_as(0)
     }
 
     /// The orders with an event up to version `last` that the index has lost. With `mend`, it gets

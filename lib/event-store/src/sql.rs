@@ -20,12 +20,6 @@ macro_rules! parameter {
     ($name:ident($value:ty), $oid:literal, $array_oid:literal, $bytes:expr) => {
         pub(crate) struct $name(pub $value);
 
-        impl $name {
-            pub fn wire_bytes(&self) -> impl AsRef<[u8]> + use<> {
-                $bytes(self.0)
-            }
-        }
-
         impl Type<Postgres> for $name {
             fn type_info() -> PgTypeInfo {
                 PgTypeInfo::with_oid(Oid($oid))
@@ -40,7 +34,7 @@ macro_rules! parameter {
 
         impl Encode<'_, Postgres> for $name {
             fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
-                buffer.extend_from_slice(self.wire_bytes().as_ref());
+                buffer.extend_from_slice(&$bytes(self.0));
                 Ok(IsNull::No)
             }
         }

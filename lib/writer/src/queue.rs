@@ -35,6 +35,16 @@ pub(crate) struct Batch {
     pub buyers: VecDeque<Job>,
 }
 
+impl Waiting {
+    /// Each line, and the part of `batch` that it feeds.
+    fn lines_into<'a>(
+        &'a mut self,
+        batch: &'a mut Batch,
+    ) -> [(&'a mut VecDeque<Job>, &'a mut VecDeque<Job>); 2] {
+        [(&mut self.staff, &mut batch.staff), (&mut self.buyers, &mut batch.buyers)]
+    }
+}
+
 impl Queue {
     pub fn push(&self, job: Job) -> Result<(), Failure> {
         let mut waiting = self.waiting.lock();
@@ -88,9 +98,7 @@ impl Queue {
 
     pub fn seal(&self, batch: &mut Batch) {
         let waiting = &mut *self.waiting.lock();
-        for (line, sealed) in
-            [(&mut waiting.staff, &mut batch.staff), (&mut waiting.buyers, &mut batch.buyers)]
-        {
+        for (line, sealed) in waiting.lines_into(batch) {
             let share = (line.len() / 2).clamp(FULL_BATCH, MAX_BATCH);
             sealed.extend(line.drain(..share.min(line.len())));
         }
@@ -100,9 +108,7 @@ impl Queue {
     /// Adds to a sealed batch the commands that arrived by `instant`.
     pub fn top_up(&self, batch: &mut Batch, instant: Instant) {
         let waiting = &mut *self.waiting.lock();
-        for (line, sealed) in
-            [(&mut waiting.staff, &mut batch.staff), (&mut waiting.buyers, &mut batch.buyers)]
-        {
+        for (line, sealed) in waiting.lines_into(batch) {
             while sealed.len() < MAX_BATCH
                 && let Some(job) = line.pop_front_if(|job| job.arrived <= instant)
             {
