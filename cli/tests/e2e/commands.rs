@@ -190,10 +190,14 @@ async fn every_role_is_probed_logs_json_and_shows_metrics_only_on_their_own_port
     }
     let address = format!("127.0.0.1:{}", free_port().unwrap());
     Receiver::of(&mut shop).await;
+    let other = shop.serve("command-api");
     let app = shop.set("SECKILL_METRICS_LISTEN", &address).serve(ALL_ROLES);
     app.put_on_sale(offer("phone", 1)).await;
     app.buyer("ann").buy("phone", json!({})).await;
     app.buyer("bo").reserve("phone", json!({})).await.refused(409, "sold_out");
+    // The lock is taken only after another instance has written.
+    other.admin().edit("phone", json!({ "stock": 2 })).await.ok();
+    app.admin().act("/v1/admin/offers/phone/pause").await.ok();
     app.anyone().get("/metrics").await.refused(404, "not_found");
     let monitor = Api::new(format!("http://{address}")).anyone();
     let names = [
@@ -202,6 +206,7 @@ async fn every_role_is_probed_logs_json_and_shows_metrics_only_on_their_own_port
         "batch_events_bucket",
         "queue_depth",
         "commit_seconds",
+        "lock_wait_seconds",
         "relay_lag_events",
         "view_lag_events",
         "webhook_backlog",

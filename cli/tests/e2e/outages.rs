@@ -109,7 +109,7 @@ async fn a_holder_that_freezes_in_mid_message_loses_the_lock_and_holds_up_no_oth
     .await;
     assert!(healthy.log().contains("kept its lock too long"));
     frozen.server.signal(Signal::SIGCONT);
-    assert_eq!(stuck.await.unwrap().unwrap().status, 503);
+    stuck.await.unwrap().unwrap().refused(503, "outcome_unknown");
     ann.reserve("phone", json!({})).await.refused(409, "sold_out");
 }
 
