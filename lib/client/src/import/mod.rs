@@ -4,6 +4,7 @@
 //! `delimited` and `workbook` turn bytes into sheets, `header` names their columns, `record` turns
 //! a row into an offer, and `offers` joins variants and finds duplicates.
 
+mod archive;
 mod delimited;
 mod faults;
 mod header;

@@ -79,12 +79,7 @@ impl Sheet {
     ) -> Result<(), String> {
         size.rows += usize::from(!self.rows.contains_key(&row));
         size.cells += 1;
-        size.bytes += cell.text.len();
-        if size.rows > 50_000 || size.cells > 1_000_000 || size.bytes > Size::MAX_BYTES {
-            return Err(
-                "has more than 50000 rows, 1000000 cells or 64 MiB of text; split it".into()
-            );
-        }
+        size.add_text(cell.text.len())?;
         self.rows.entry(row).or_default().insert(column, cell);
         Ok(())
     }
@@ -100,4 +95,15 @@ pub struct Size {
 
 impl Size {
     pub const MAX_BYTES: usize = 64 << 20;
+
+    /// Counts text that was read, and fails once the file is past any of its limits.
+    pub fn add_text(&mut self, bytes: usize) -> Result<(), String> {
+        self.bytes += bytes;
+        if self.rows > 50_000 || self.cells > 1_000_000 || self.bytes > Self::MAX_BYTES {
+            return Err(
+                "has more than 50000 rows, 1000000 cells or 64 MiB of text; split it".into()
+            );
+        }
+        Ok(())
+    }
 }

@@ -1,24 +1,56 @@
 //! xlsx, read a cell at a time so that the size a sheet declares does not matter.
 
 use std::{
-    fmt::Display,
-    io::{self, Cursor, Read},
+    cell,
+    collections::HashSet,
+    io::{self, Cursor, Read, Seek, SeekFrom},
 };
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use jiff::{SignedDuration, civil};
 
-use super::sheet::{Cell, Kind, Sheet, Size};
+use super::{
+    archive::{self, unreadable},
+    sheet::{Cell, Kind, Sheet, Size},
+};
 
-type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
+type Workbook<'a> = Xlsx<WatchedFile<'a>>;
+
+/// Calamine does not say which part of the archive a tab names, but it seeks there to open the tab.
+struct WatchedFile<'a> {
+    bytes: Cursor<&'a [u8]>,
+    last_seek: &'a cell::Cell<u64>,
+}
+
+impl Read for WatchedFile<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.bytes.read(buffer)
+    }
+}
+
+impl Seek for WatchedFile<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.bytes.seek(to).inspect(|position| self.last_seek.set(*position))
+    }
+}
 
 pub fn read(bytes: &[u8]) -> Result<Vec<Sheet>, String> {
-    check_unpacked_size(bytes)?;
-    let mut workbook = Workbook::new(Cursor::new(bytes)).map_err(unreadable)?;
+    archive::check(bytes)?;
+    let last_seek = &cell::Cell::new(0);
+    let mut workbook =
+        Workbook::new(WatchedFile { bytes: Cursor::new(bytes), last_seek }).map_err(unreadable)?;
     let mut tabs = workbook.sheets_metadata().to_vec();
     tabs.retain(|tab| tab.typ == SheetType::WorkSheet);
     if tabs.len() > 100 {
         return Err("has more than 100 sheets; split it".into());
+    }
+    // The limit on the unpacked size bounds the work only if no part is read for several tabs.
+    let mut parts = HashSet::new();
+    for tab in &tabs {
+        workbook.worksheet_cells_reader(&tab.name).map_err(unreadable)?;
+        if !parts.insert(last_seek.get()) {
+            return Err(unreadable("two tabs name the same sheet"));
+        }
     }
     let mut size = Size::default();
     let sheets = tabs.iter().map(|tab| {
@@ -33,22 +65,6 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Sheet>, String> {
         Ok(sheet)
     });
     sheets.collect()
-}
-
-fn unreadable(error: impl Display) -> String {
-    format!("is not a readable xlsx workbook ({error}); save it again as xlsx or CSV")
-}
-
-/// Counts the bytes, as the sizes that an archive states may be false.
-fn check_unpacked_size(bytes: &[u8]) -> Result<(), String> {
-    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let mut room = Size::MAX_BYTES as u64;
-    for index in 0..archive.len() {
-        let mut part = archive.by_index(index).map_err(unreadable)?.take(room + 1);
-        let length = io::copy(&mut part, &mut io::sink()).map_err(unreadable)?;
-        room = room.checked_sub(length).ok_or("unpacks to more than 64 MiB; split it")?;
-    }
-    Ok(())
 }
 
 fn position((row, column): (u32, u32)) -> (usize, usize) {
@@ -72,7 +88,12 @@ fn put_values(
         let format = &format[..format.floor_char_boundary(255)];
         let cell = match found.get_value() {
             DataRef::Empty => None,
-            DataRef::SharedString(text) => Cell::new(text, Kind::Text),
+            DataRef::SharedString(text) => {
+                let cell = Cell::new(text, Kind::Text);
+                // Trimming is repeated for every cell that shares the text, so the spaces count too.
+                size.add_text(text.len() - cell.as_ref().map_or(0, |cell| cell.text.len()))?;
+                cell
+            }
             DataRef::String(text) | DataRef::DurationIso(text) => Cell::new(text, Kind::Text),
             DataRef::Bool(value) => Cell::new(&value.to_string(), Kind::Text),
             DataRef::Int(value) => number(*value as f64, format),
@@ -115,9 +136,14 @@ fn put_merged(
     for range in workbook.merge_cells_by_sheet_name(tab).map_err(unreadable)? {
         let ((top, column), (bottom, _)) = (position(range.start), position(range.end));
         let Some(cell) = sheet.rows.get(&top).and_then(|row| row.get(&column)) else { continue };
-        let cell = Cell { merged: true, ..cell.clone() };
         let below = sheet.rows.range(top + 1..).map(|(&row, _)| row);
-        for row in below.take_while(|&row| row <= bottom).collect::<Vec<_>>() {
+        let below: Vec<_> = below.take_while(|&row| row <= bottom).collect();
+        // Only `put` counts against the limits, so nothing is copied that will not be put.
+        if below.is_empty() {
+            continue;
+        }
+        let cell = Cell { merged: true, ..cell.clone() };
+        for row in below {
             sheet.put((row, column), cell.clone(), size)?;
         }
     }
