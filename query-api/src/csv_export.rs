@@ -13,7 +13,7 @@ use seckill_event_store::{OrderFilter, Result, SearchCursor, Store};
 use seckill_web::{ApiResult, Staff};
 use seckill_wire::{Order, Role};
 
-use crate::{QueryApi, staff::as_seen_by};
+use crate::{QueryApi, staff_view::as_seen_by};
 
 const PAGE: usize = 2000;
 

@@ -1,24 +1,22 @@
 //! What anyone may see: the offers, the sales and the time.
 
-use std::{
-    collections::BTreeMap,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{collections::BTreeMap, time::Instant};
 
 use axum::{extract::State, http::Uri};
-use quick_cache::sync::Cache;
 use seckill_domain::{OfferId, OfferStatus, Refusal, SaleName, Sku, Summary, Timestamp};
 use seckill_event_store::{OfferCursor, Snapshot};
 use seckill_read_models::Goods;
 use seckill_web::{Answer, ApiResult, Id, Params, now};
 use seckill_wire::{Envelope, Limit, Offer, Page, Sale, ServerTime, schema};
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use utoipa::IntoParams;
 
-use crate::{Api, QueryApi, parsed, take_turn};
+use crate::{Api, QueryApi, offer_page::OfferPage, parsed, take_turn};
 
 const LOOK_AHEAD_SECONDS: i64 = 3 * 24 * 3600;
+/// Offers are read from Postgres this many at a time, so that few are read past a full page.
+const OFFERS_AT_ONCE: usize = 64;
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -45,11 +43,13 @@ impl OfferQuery {
             && self.status.is_none_or(|status| status == offer.status(now))
     }
 
-    fn page<'a>(&self, offers: impl Iterator<Item = (&'a Summary, Timestamp)>) -> Page<Offer> {
-        let cursor = |(offer, _): &(&Summary, _)| OfferCursor::at(offer).to_string();
-        Page::of(offers, self.limit.unwrap_or_default(), cursor, |(offer, now)| {
-            Offer::of(offer, now)
-        })
+    fn page_from_goods(&self, goods: &Goods) -> ApiResult<Page<Box<RawValue>>> {
+        let (mut page, now) = (OfferPage::new(self.limit.unwrap_or_default()), now());
+        let listed = goods.after(self.cursor.as_ref()).iter().map(|offer| (&**offer, now));
+        page.fill(listed.filter(|(offer, _)| {
+            self.matches(offer, now) && (self.status.is_some() || is_current(offer, now))
+        }))?;
+        Ok(page.finish())
     }
 
     /// Reaches drafts and settled offers, which are not on the goods list.
@@ -57,35 +57,26 @@ impl OfferQuery {
         &self,
         api: &QueryApi,
         visible: fn(&Summary) -> bool,
-    ) -> ApiResult<Page<Offer>> {
+    ) -> ApiResult<Page<Box<RawValue>>> {
         let wanted =
             |offer: &Snapshot| visible(&offer.summary) && self.matches(&offer.summary, offer.now);
-        let limit = self.limit.unwrap_or_default().get() + 1;
-        let found =
-            api.store().find_offers(self.sale.as_ref(), self.cursor.clone(), limit, wanted).await?;
-        Ok(self.page(found.iter().map(|offer| (&*offer.summary, offer.now))))
+        let (mut page, mut cursor) =
+            (OfferPage::new(self.limit.unwrap_or_default()), self.cursor.clone());
+        loop {
+            let count = page.wanted().min(OFFERS_AT_ONCE);
+            let found = api.store().find_offers(self.sale.as_ref(), cursor, count, wanted).await?;
+            page.fill(found.iter().map(|offer| (&*offer.summary, offer.now)))?;
+            if found.len() < count || page.wanted() == 0 {
+                return Ok(page.finish());
+            }
+            cursor = found.last().map(|offer| OfferCursor::at(&offer.summary));
+        }
     }
 }
 
-/// In its window, sold out or not, or about to open.
+/// Whether the offer is in its window, sold out or not, or opens soon.
 fn is_current(offer: &Summary, now: Timestamp) -> bool {
     !offer.has_ended(now) && offer.terms.starts_at <= now.plus_seconds(LOOK_AHEAD_SECONDS)
-}
-
-/// Pages of the goods list by their query strings. A crowd asks for the same few.
-pub(crate) struct Rendered(Cache<String, Arc<RenderedPage>>);
-
-struct RenderedPage {
-    goods: Arc<Goods>,
-    /// Statuses depend on the clock, so a page ages even while the goods stay the same.
-    until: Instant,
-    json: Vec<u8>,
-}
-
-impl Default for Rendered {
-    fn default() -> Self {
-        Self(Cache::new(64))
-    }
 }
 
 /// The server's clock, for countdowns
@@ -102,28 +93,16 @@ pub(crate) async fn server_time() -> Answer {
 #[utoipa::path(get, path = "/v1/offers", tag = "Goods", params(OfferQuery),
     responses((status = OK, description = "A page of offers", body = Envelope<Page<Offer>>)))]
 pub(crate) async fn list_offers(State(api): Api, uri: Uri) -> ApiResult {
-    let (query_string, goods) = (uri.query().unwrap_or_default(), api.models.goods().await?);
-    match api.rendered.0.get(query_string) {
-        Some(page) if Arc::ptr_eq(&page.goods, &goods) && Instant::now() < page.until => {
-            return Ok(Answer::prerendered(&page.json).public());
+    let goods = api.models.goods().await?;
+    let render = async {
+        let query = Params::<OfferQuery>::parse(uri.query().unwrap_or_default())?;
+        if query.status != Some(OfferStatus::Ended) {
+            return query.page_from_goods(&goods);
         }
-        _ => {}
-    }
-    let (query, now) = (Params::<OfferQuery>::parse(query_string)?, now());
-    let page = if query.status == Some(OfferStatus::Ended) {
         let _turn = take_turn(&api.public_scans).await?;
-        query.page_from_postgres(&api, Summary::is_public).await?
-    } else {
-        let listed = goods.after(query.cursor.as_ref()).iter().map(|offer| (&**offer, now));
-        query.page(listed.filter(|(offer, _)| {
-            query.matches(offer, now) && (query.status.is_some() || is_current(offer, now))
-        }))
+        query.page_from_postgres(&api, Summary::is_public).await
     };
-    let json = serde_json::to_vec(&page).expect("wire types have only string keys");
-    let answer = Answer::prerendered(&json).public();
-    let until = Instant::now() + Duration::from_millis(50);
-    api.rendered.0.insert(query_string.to_owned(), Arc::new(RenderedPage { goods, until, json }));
-    Ok(answer)
+    api.rendered.answer(&uri, &goods, Instant::now(), render).await
 }
 
 /// Get one offer
@@ -148,11 +127,20 @@ pub(crate) struct SaleQuery {
 /// List the sales that are running or open within 3 days, earliest first
 #[utoipa::path(get, path = "/v1/sales", tag = "Goods", params(SaleQuery),
     responses((status = OK, description = "A page of sales", body = Envelope<Page<Sale>>)))]
-pub(crate) async fn list_sales(State(api): Api, Params(query): Params<SaleQuery>) -> ApiResult {
+pub(crate) async fn list_sales(
+    State(api): Api,
+    uri: Uri,
+    Params(query): Params<SaleQuery>,
+) -> ApiResult {
+    let goods = api.models.goods().await?;
+    let render = async { Ok(page_of_sales(&goods, &query, now())) };
+    api.rendered.answer(&uri, &goods, Instant::now(), render).await
+}
+
+fn page_of_sales(goods: &Goods, query: &SaleQuery, now: Timestamp) -> Page<Sale> {
     const PRECEDENCE: [OfferStatus; 4] =
         [OfferStatus::Live, OfferStatus::Upcoming, OfferStatus::Paused, OfferStatus::SoldOut];
     let rank = |status: &OfferStatus| PRECEDENCE.iter().position(|ranked| ranked == status);
-    let (goods, now) = (api.models.goods().await?, now());
 
     // A sale stands in the list where its first offer does.
     let mut sales = BTreeMap::<&SaleName, (OfferCursor, Sale)>::new();
@@ -174,11 +162,10 @@ pub(crate) async fn list_sales(State(api): Api, Params(query): Params<SaleQuery>
     let mut sales: Vec<_> =
         sales.into_values().filter(|(place, _)| Some(place) > query.cursor.as_ref()).collect();
     sales.sort_by(|(one, _), (other, _)| one.cmp(other));
-    let page = Page::of(
+    Page::of(
         sales,
         query.limit.unwrap_or_default(),
         |(place, _)| place.to_string(),
         |(_, sale)| sale,
-    );
-    Ok(Answer::ok(&page).public())
+    )
 }

@@ -8,8 +8,11 @@ mod checkout;
 mod csv_export;
 mod deliveries;
 mod goods;
+mod offer_page;
 mod orders;
+mod rendered;
 mod staff;
+mod staff_view;
 
 use std::{sync::Arc, time::Duration};
 
@@ -28,7 +31,7 @@ pub struct QueryApi {
     gate: Arc<Gate>,
     models: Arc<ReadModels>,
     shutdown: CancellationToken,
-    rendered: goods::Rendered,
+    rendered: rendered::Rendered,
     long_polls: Semaphore,
     heavy_reads: Arc<Semaphore>,
     /// Anyone may list ended offers, which reads Postgres; that must not starve anything else.
@@ -44,7 +47,7 @@ impl QueryApi {
             gate,
             models,
             shutdown,
-            rendered: goods::Rendered::default(),
+            rendered: rendered::Rendered::default(),
             long_polls,
             heavy_reads,
             public_scans: Arc::new(Semaphore::new(1)),
@@ -60,7 +63,8 @@ impl QueryApi {
         Ok(self.store().offer(id).await?.ok_or(Refusal::NoSuchOffer)?)
     }
 
-    /// A turn to read a whole stream. Such reads take time, connections and memory.
+    /// Waits for permission to read a whole stream. Only a few such reads run at once, because they
+    /// take time, connections and memory.
     async fn heavy_read(&self) -> ApiResult<OwnedSemaphorePermit> {
         take_turn(&self.heavy_reads).await
     }

@@ -4,14 +4,14 @@ use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
-use seckill_domain::{self as domain, BuyerId, OfferId, OrderId, OrderStatus, Refusal};
-use seckill_event_store::{self as store, OrderFilter, SearchCursor, Store};
+use seckill_domain::{BuyerId, OfferId, OrderId, OrderStatus, Refusal};
+use seckill_event_store::{OrderFilter, SearchCursor};
 use seckill_web::{Answer, ApiResult, Id, Params, Staff};
-use seckill_wire::{Envelope, KeyHolder, Limit, Offer, Order, Page, Role, schema};
+use seckill_wire::{Envelope, KeyHolder, Limit, Offer, Order, Page, schema};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{Api, csv_export, goods::OfferQuery, orders::wire_details, parsed};
+use crate::{Api, csv_export, goods::OfferQuery, parsed, staff_view::as_seen_by};
 
 /// See whose API key this is
 #[utoipa::path(get, path = "/v1/admin/key", tag = "Offers (admin)", security(("staff" = [])),
@@ -69,23 +69,6 @@ pub(crate) struct SearchQuery {
     #[serde(default, deserialize_with = "parsed")]
     #[param(value_type = Option<String>)]
     cursor: Option<SearchCursor>,
-}
-
-/// Orders as this member of staff may see them: with details only for those who ship.
-pub(crate) async fn as_seen_by(
-    staff: &Staff,
-    store: &Store,
-    orders: Vec<domain::Order>,
-) -> store::Result<Vec<Order>> {
-    let mut orders: Vec<_> = orders.into_iter().map(Order::from).collect();
-    if staff.has(Role::Fulfilment) {
-        let mut details =
-            store.details(&orders.iter().map(|order| order.id).collect::<Vec<_>>()).await?;
-        for order in &mut orders {
-            order.details = Some(wire_details(details.remove(&order.id)));
-        }
-    }
-    Ok(orders)
 }
 
 /// Search orders

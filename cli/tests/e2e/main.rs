@@ -9,6 +9,7 @@ mod commands;
 mod compose;
 mod faults;
 mod harness;
+mod lists;
 mod login;
 mod offers;
 mod outages;

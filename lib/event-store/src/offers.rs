@@ -115,7 +115,8 @@ impl Store {
                  ORDER BY starts_at DESC, offer_id DESC LIMIT $3"
             ),
         };
-        let (mut found, mut chunk) = (Vec::new(), limit.min(1000));
+        // One offer can take 200 KB, so few are fetched at a time.
+        let (mut found, mut chunk) = (Vec::new(), limit.min(100));
         while found.len() < limit {
             let (starts_at, id) =
                 cursor.as_ref().map_or((Timestamp::from_micros(1 << 58), ""), |at| (at.0, &at.1));
@@ -127,7 +128,7 @@ impl Store {
             if exhausted {
                 break;
             }
-            chunk = 1000;
+            chunk = 100;
         }
         found.truncate(limit);
         Ok(found)

@@ -6,6 +6,7 @@ use axum::{
 };
 use seckill_domain::Timestamp;
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 /// This server's clock.
 pub fn now() -> Timestamp {
@@ -30,21 +31,28 @@ pub(crate) fn write_json(out: &mut Vec<u8>, value: &impl Serialize) {
 
 impl Answer {
     pub fn ok(data: &impl Serialize) -> Self {
-        Self::envelope(512, |body| write_json(body, data))
+        Self::envelope(512, data)
     }
 
     /// `data` is JSON that was written earlier.
-    pub fn prerendered(data: &[u8]) -> Self {
-        Self::envelope(data.len() + 80, |body| body.extend_from_slice(data))
+    pub fn prerendered(data: &RawValue) -> Self {
+        Self::envelope(data.get().len() + 80, data)
     }
 
-    fn envelope(capacity: usize, write_data: impl FnOnce(&mut Vec<u8>)) -> Self {
+    fn envelope(capacity: usize, data: impl Serialize) -> Self {
+        #[derive(Serialize)]
+        struct Success<T> {
+            code: u16,
+            message: &'static str,
+            data: T,
+            timestamp: i64,
+        }
+
         let mut body = Vec::with_capacity(capacity);
-        body.extend_from_slice(br#"{"code":200,"message":"success","data":"#);
-        write_data(&mut body);
-        body.extend_from_slice(br#","timestamp":"#);
-        write_json(&mut body, &now().millis());
-        body.push(b'}');
+        write_json(
+            &mut body,
+            &Success { code: 200, message: "success", data, timestamp: now().millis() },
+        );
         Self(json_response(StatusCode::OK, body))
     }
 
