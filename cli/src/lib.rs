@@ -16,9 +16,9 @@ mod terminal;
 
 use std::{ffi::OsString, process::ExitCode};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use seckill_web::now;
+use seckill_web::{has_email_address, now};
 
 use crate::{
     args::{Args, Command},
@@ -54,6 +54,7 @@ async fn run(command: Command) -> Result<bool> {
             println!("The schema is up to date.");
         }
         Command::Token { buyer, expires_in } => {
+            ensure!(!has_email_address(&buyer), "a buyer's id must not be an e-mail address");
             let token = env.tokens()?.mint(&buyer, now().plus_seconds(expires_in.into()));
             println!("{}", token.context("SECKILL_JWT_SECRET is not set")?);
         }

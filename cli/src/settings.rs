@@ -22,6 +22,7 @@ const SETTINGS: &[(&str, &str)] = &[
     ("SECKILL_JWKS_URL", "Verifies RS256, ES256 and EdDSA buyer tokens"),
     ("SECKILL_JWT_ISSUER", "The tokens' iss; required with SECKILL_JWKS_URL"),
     ("SECKILL_JWT_AUDIENCE", "The tokens' aud; required with SECKILL_JWKS_URL"),
+    ("SECKILL_JWT_BUYER_CLAIM", "The claim that names the buyer; never an e-mail address [sub]"),
     ("SECKILL_CODE_SECRET", "Signs order codes; at least 32 bytes"),
     ("SECKILL_API_KEYS", "name:role:secret,... with roles admin, payments, fulfilment, auditor"),
     ("SECKILL_WEBHOOK_URL", "Where the worker sends webhooks"),
@@ -166,7 +167,15 @@ impl Environment {
             jwks_url: self.web_url("SECKILL_JWKS_URL")?,
             issuer: self.parsed("SECKILL_JWT_ISSUER")?,
             audience: self.parsed("SECKILL_JWT_AUDIENCE")?,
+            buyer_claim: self.parsed("SECKILL_JWT_BUYER_CLAIM")?,
         };
+        ensure!(
+            !matches!(
+                tokens.buyer_claim.as_deref(),
+                Some("" | "iss" | "aud" | "exp" | "nbf" | "iat" | "jti")
+            ),
+            "SECKILL_JWT_BUYER_CLAIM must be a claim that names one buyer, such as sub or uid"
+        );
         for name in ["SECKILL_JWT_ISSUER", "SECKILL_JWT_AUDIENCE"] {
             ensure!(
                 tokens.jwks_url.is_none() || self.text(name).is_some(),
@@ -225,6 +234,7 @@ impl Environment {
         Ok(seckill_console::Config {
             login_url: page("SECKILL_LOGIN_URL")?,
             payment_url: page("SECKILL_PAYMENT_URL")?,
+            buyer_claim: self.parsed("SECKILL_JWT_BUYER_CLAIM")?,
             dev,
         })
     }
@@ -236,7 +246,8 @@ impl Environment {
     }
 }
 
-/// Other names with the prefix are let be: Kubernetes makes some from a service's name.
+/// Only near misses are refused, because Kubernetes sets SECKILL_* variables of its own for a
+/// service named seckill.
 fn refuse_misspelling(name: &str) -> Result<()> {
     let near = |known: &&str| {
         known.starts_with("SECKILL_") && strsim::damerau_levenshtein(name, known) <= 2

@@ -55,5 +55,5 @@ pub(crate) async fn issue_rehearsal_tokens(
     }
     let tokens =
         (first..first.saturating_add(count)).map(|number| api.gate.rehearsal_token(number));
-    Ok(Answer::ok(&Page::whole(tokens.collect())))
+    Ok(Answer::ok(&Page::whole(tokens.collect::<ApiResult<_>>()?)))
 }

@@ -37,6 +37,8 @@ pub struct Config {
     pub login_url: Option<String>,
     /// The shop's payment page. May contain `{order_id}` and `{return_url}`.
     pub payment_url: Option<String>,
+    /// The claim that names the buyer, if it is not `sub`.
+    pub buyer_claim: Option<String>,
     /// Adds guest login, pretend payment and the demo sale's pictures.
     pub dev: bool,
 }
@@ -66,10 +68,11 @@ fn settings(config: &Config) -> String {
         .map(|currency| (currency.code(), currency.exponent().unwrap_or(0)))
         .filter(|(_, decimals)| *decimals != 2)
         .collect();
-    let Config { login_url, payment_url, dev } = config;
+    let Config { login_url, payment_url, buyer_claim, dev } = config;
     serde_json::json!({
         "login_url": login_url,
         "payment_url": payment_url,
+        "buyer_claim": buyer_claim,
         "dev": dev,
         "decimals": decimals,
     })

@@ -53,6 +53,9 @@ async fn an_hs256_token_needs_a_subject_an_expiry_and_our_signature() {
         (token(&json!({ "exp": LATER })), "sub"),
         (token(&json!({ "sub": "a\0b", "exp": LATER })), "sub"),
         (token(&json!({ "sub": "seckill-rehearsal:1", "exp": LATER })), "rehearsals"),
+        (token(&json!({ "sub": 1.5, "exp": LATER })), "whole number"),
+        (token(&json!({ "sub": "ann@example.com", "exp": LATER })), "SECKILL_JWT_BUYER_CLAIM"),
+        (token(&json!({ "sub": "samlp|acme|ann@例え.jp", "exp": LATER })), "e-mail address"),
         ("rehearsal.1.AAAA".to_owned(), "rehearsal"),
         ("nonsense".to_owned(), "not a JWT"),
     ] {
@@ -62,6 +65,26 @@ async fn an_hs256_token_needs_a_subject_an_expiry_and_our_signature() {
             .refused(401, "unauthenticated")
             .naming(cause);
     }
+}
+
+#[tokio::test]
+async fn another_claim_can_name_the_buyer_and_the_address_stays_out_of_the_log() {
+    let mut shop = Shop::new();
+    let app = shop.set("SECKILL_JWT_BUYER_CLAIM", "uid").serve(ALL_ROLES);
+    app.put_on_sale(offer("phone", 5)).await;
+    let ann = token(&json!({ "sub": "ann@example.com", "uid": "00u1@okta", "exp": LATER }));
+    let order = app.bearing(&ann).buy("phone", json!({})).await;
+    let log = json!(app.events("phone").await).to_string();
+    assert!(log.contains("00u1@okta") && !log.contains("example.com"), "{log}");
+
+    assert_eq!(app.anyone().get("/assets/config.json").await.body["buyer_claim"], "uid");
+
+    let printed = shop.run(&["token", "00u1@okta"]).await;
+    app.bearing(printed.stdout.trim()).get(&format!("/v1/orders/{order}")).await.ok();
+    shop.run(&["token", "ann@example.com"]).await.says(2, "e-mail address");
+    app.buyer("bo").get("/v1/orders").await.refused(401, "unauthenticated").naming("no `uid`");
+    shop.set("SECKILL_JWT_BUYER_CLAIM", "iss");
+    shop.run(&["token", "bo"]).await.says(2, "SECKILL_JWT_BUYER_CLAIM");
 }
 
 struct Key(Header, EncodingKey);
@@ -146,6 +169,7 @@ async fn a_providers_tokens_survive_rotation_an_outage_and_a_flood_of_unknown_ke
             (json!({ "aud": null }), "aud"),
             (json!({ "iss": "other" }), "iss"),
             (json!({ "exp": 1 }), "expired"),
+            (json!({ "sub": "ann@example.com" }), "SECKILL_JWT_BUYER_CLAIM"),
         ] {
             ask(key.sign(changes)).await.refused(401, "unauthenticated").naming(cause);
         }

@@ -2,6 +2,7 @@
 
 import { persistently, refusedWith, request } from "../shared/api.js";
 import { now } from "../shared/clock.js";
+import { config } from "../shared/config.js";
 import { stored } from "../shared/storage.js";
 
 const saved = stored("localStorage", "token");
@@ -62,7 +63,8 @@ function parse(token) {
     const claims = JSON.parse(
       new TextDecoder().decode(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0))),
     );
-    return { token, buyer: String(claims.sub), expiresMs: claims.exp * 1000 };
+    const id = claims[config.buyer_claim ?? "sub"];
+    return { token, buyer: String(id), expiresMs: claims.exp * 1000 };
   } catch {
     return null;
   }

@@ -14,7 +14,7 @@ mod server;
 pub use answer::{Answer, now};
 pub use auth::{
     Admin, ApiKeys, Auditor, Buyer, Caller, Gate, GateSettings, HasGate, Payments, Staff,
-    TokenSettings,
+    TokenSettings, has_email_address,
 };
 pub use error::{ApiError, ApiResult};
 pub use input::{Body, Id, NoBody, OFFER_BODY_BYTES, Params};

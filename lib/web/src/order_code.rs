@@ -8,19 +8,22 @@ use sha2::Sha256;
 const PERMIT_BYTES: usize = 20;
 const TAG_BYTES: usize = 16;
 
-pub(crate) type Signer = Hmac<Sha256>;
+type Signer = Hmac<Sha256>;
 
-/// A key of its own for each use of one secret.
-pub(crate) fn signer(secret: &str, purpose: &str) -> Signer {
-    let keyed = |key: &[u8]| Signer::new_from_slice(key).expect("HMAC takes a key of any length");
-    keyed(&keyed(secret.as_bytes()).chain_update(purpose).finalize().into_bytes())
+fn signer(key: &[u8]) -> Signer {
+    Signer::new_from_slice(key).expect("HMAC takes a key of any length")
+}
+
+/// Each use of a secret gets its own key, so that nothing signed for one use passes for another.
+pub(crate) fn derive_key(secret: &str, purpose: &str) -> [u8; 32] {
+    signer(secret.as_bytes()).chain_update(purpose).finalize().into_bytes().into()
 }
 
 pub struct OrderCodes(Signer);
 
 impl OrderCodes {
     pub fn new(secret: &str) -> Self {
-        Self(signer(secret, "order code"))
+        Self(signer(&derive_key(secret, "order code")))
     }
 
     pub fn issue(&self, offer: &OfferId, buyer: &BuyerId, permit: Permit) -> String {
@@ -32,7 +35,8 @@ impl OrderCodes {
         BASE64.encode(code)
     }
 
-    /// Checks only the signature. Expiry is for the rules to judge, as a repeat outlives it.
+    /// Checks only the signature. The rules judge expiry, because a retry with an expired code must
+    /// still find the order that the code made.
     pub fn open(&self, offer: &OfferId, buyer: &BuyerId, code: &str) -> Result<Permit, Refusal> {
         let mut bytes = [0; PERMIT_BYTES + TAG_BYTES];
         let whole = BASE64.decode_slice(code, &mut bytes).is_ok_and(|length| length == bytes.len());

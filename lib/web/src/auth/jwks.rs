@@ -1,10 +1,10 @@
 //! Tokens from the shop's OIDC provider, checked against its published keys.
 //!
 //! The last good key set is kept through any outage of the provider. An unknown key may mean a
-//! rotation, so it causes a fetch, but only one in a while however many such tokens arrive.
+//! rotation, so it causes a fetch, but at most one every five seconds.
 
 use std::{
-    sync::{Arc, Weak},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -14,7 +14,6 @@ use jsonwebtoken::{
     jwk::{AlgorithmParameters, Jwk, PublicKeyUse},
 };
 use parking_lot::RwLock;
-use quick_cache::sync::Cache;
 use reqwest::{Client, Url};
 use seckill_domain::BuyerId;
 use seckill_wire::ErrorCode;
@@ -24,30 +23,23 @@ use sha2::{Digest, Sha256};
 use tokio::sync::Mutex;
 
 use super::{
-    TokenSettings,
-    tokens::{Claims, LEEWAY_SECONDS, rejected},
+    claims::{Claims, LEEWAY_SECONDS, TokenSettings, rejected},
     unauthenticated,
+    verified::{self, Verified, VerifiedTokens},
 };
 use crate::{ApiError, ApiResult, now};
 
 const REFRESH_EVERY: Duration = Duration::from_secs(300);
 const COOL_DOWN: Duration = Duration::from_secs(5);
-const REMEMBERED_TOKENS: usize = 1_000_000;
+/// Room for about 800,000 tokens whose buyer ids are UUIDs.
+const VERIFIED_TOKEN_BYTES: u64 = 128 << 20;
 
 struct Key {
     id: Option<String>,
     key: DecodingKey,
     validation: Validation,
-    /// As published; tells whether a later set still has this key.
+    /// The key as it was published, by which it is recognised in a later set.
     source: Value,
-}
-
-/// A token whose signature has been checked. It is good until it expires or its key is withdrawn.
-#[derive(Clone)]
-struct Verified {
-    buyer: BuyerId,
-    expires_at_seconds: f64,
-    key: Weak<Key>,
 }
 
 pub(super) struct Provider {
@@ -55,9 +47,9 @@ pub(super) struct Provider {
     url: Url,
     settings: TokenSettings,
     keys: RwLock<Vec<Arc<Key>>>,
-    /// Held during a fetch; keeps when a token last caused one.
+    /// Locked during a fetch. It holds the time of the last fetch that an unknown key caused.
     fetching: Mutex<Option<Instant>>,
-    verified: Cache<[u8; 32], Verified>,
+    verified: VerifiedTokens<Key>,
 }
 
 impl Provider {
@@ -71,7 +63,7 @@ impl Provider {
             settings,
             keys,
             fetching,
-            verified: Cache::new(REMEMBERED_TOKENS),
+            verified: verified::with_budget(VERIFIED_TOKEN_BYTES),
         });
         let weak = Arc::downgrade(&provider);
         tokio::spawn(async move {
@@ -128,15 +120,17 @@ impl Provider {
             match jsonwebtoken::decode::<Claims>(token, &key.key, &key.validation)
                 .map(|token| token.claims)
             {
-                Ok(Claims { sub, exp }) => {
+                Ok(claims) => Some(self.settings.buyer(&claims).inspect(|buyer| {
                     let verified = Verified {
-                        buyer: sub.clone(),
-                        expires_at_seconds: exp,
+                        buyer: buyer.clone(),
+                        expires_at_seconds: claims
+                            .get("exp")
+                            .and_then(Value::as_f64)
+                            .unwrap_or(0.0),
                         key: Arc::downgrade(key),
                     };
                     self.verified.insert(digest, verified);
-                    Some(Ok(sub))
-                }
+                })),
                 Err(error) if *error.kind() == ErrorKind::InvalidSignature => None,
                 Err(error) => Some(Err(rejected(&error))),
             }

@@ -1,8 +1,11 @@
 //! Who is calling: a buyer with a token, or staff with an API key.
 
 mod api_keys;
+mod claims;
 mod jwks;
+mod rehearsal;
 mod tokens;
+mod verified;
 
 use std::{
     hash::BuildHasher,
@@ -16,14 +19,14 @@ use axum::{
     extract::FromRequestParts,
     http::{HeaderMap, header::AUTHORIZATION, request::Parts},
 };
+pub use claims::{TokenSettings, has_email_address};
 use foldhash::quality::RandomState;
 use governor::{Quota, RateLimiter, clock::DefaultClock, state::keyed::DashMapStateStore};
 use seckill_domain::{Actor, BuyerId};
 use seckill_wire::{ErrorCode, Role};
-pub use tokens::TokenSettings;
 
 use self::tokens::Tokens;
-use crate::{ApiError, ApiResult, OrderCodes};
+use crate::{ApiError, ApiResult, OrderCodes, now};
 
 #[derive(Clone)]
 pub struct GateSettings {
@@ -40,7 +43,7 @@ pub struct Gate {
     tokens: Tokens,
     keys: ApiKeys,
     limiter: Option<RateLimiter<u64, DashMapStateStore<u64, RandomState>, DefaultClock>>,
-    /// The limiter's keys are hashes of buyers' ids, which halves a table that a rush makes large.
+    /// The limiter keeps a hash of each buyer's id instead of the id, which halves its memory.
     hasher: RandomState,
 }
 
@@ -97,9 +100,9 @@ impl Gate {
         }
     }
 
-    /// A token for a pretend buyer, good only for rehearsal offers.
-    pub fn rehearsal_token(&self, number: u32) -> String {
-        self.tokens.rehearsal_token(number)
+    /// A token for a pretend buyer, good for two hours and only for rehearsal offers.
+    pub fn rehearsal_token(&self, number: u32) -> ApiResult<String> {
+        self.tokens.rehearsal.issue(number, now())
     }
 
     pub(crate) fn staff(&self, headers: &HeaderMap) -> Option<&Staff> {
