@@ -204,3 +204,15 @@ async fn only_listed_origins_may_call_from_a_page() {
         ""
     );
 }
+
+#[tokio::test]
+async fn a_malformed_id_gets_a_404_that_says_what_an_id_looks_like() {
+    let (_shop, app) = Shop::open();
+    for (path, message) in [
+        ("/v1/orders/42", "No order has this id. An order id has 26 characters."),
+        ("/v1/orders/%FF", "No order has this id."),
+        ("/v1/offers/a.b", "No offer has this id."),
+    ] {
+        app.buyer("ann").get(path).await.refused(404, "not_found").naming(message);
+    }
+}

@@ -8,7 +8,7 @@ use axum::{
 };
 use bytes::Bytes;
 use http_body_util::BodyExt;
-use seckill_domain::{Fault, Refusal};
+use seckill_domain::{BuyerId, Fault, OfferId, OrderId, Refusal, SaleName};
 use seckill_wire::ErrorCode;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
@@ -23,8 +23,8 @@ use crate::{ApiError, ApiResult};
 const BODY_BYTES: usize = 32 * 1024;
 /// Room for 200 variants.
 pub const OFFER_BODY_BYTES: usize = 256 * 1024;
-/// So much of a body that is too large is read and dropped, so that the sender sees the 413
-/// rather than a broken connection.
+/// An oversized body is read and dropped up to this size, so that its sender sees the 413 rather
+/// than a broken connection.
 const DISCARD_BYTES: usize = 16 << 20;
 const BODY_DEADLINE: Duration = Duration::from_secs(10);
 const MAX_FAULTS: usize = 20;
@@ -33,19 +33,44 @@ fn invalid(message: impl Into<String>) -> ApiError {
     ApiError::new(ErrorCode::InvalidRequest, message)
 }
 
-/// The one parameter of a path. Something that cannot be an id names nothing, so it is a 404.
+/// A type that a path can name something by.
+pub trait PathId: FromStr {
+    /// The message for a path that cannot be such an id.
+    const NOT_FOUND: &str;
+}
+
+impl PathId for OfferId {
+    const NOT_FOUND: &str =
+        "No offer has this id. An offer id has 1 to 64 letters, digits, _ or -.";
+}
+
+impl PathId for OrderId {
+    const NOT_FOUND: &str = "No order has this id. An order id has 26 characters.";
+}
+
+impl PathId for BuyerId {
+    const NOT_FOUND: &str = "No buyer has this id. A buyer id has 1 to 255 printable characters.";
+}
+
+impl PathId for SaleName {
+    const NOT_FOUND: &str =
+        "No sale has this name. A sale's name has 1 to 64 printable characters.";
+}
+
+impl PathId for i64 {
+    const NOT_FOUND: &str = "Nothing has this id. It must be a whole number.";
+}
+
+/// The one parameter of a path. A malformed id names nothing, so it gets a 404 and not a 400.
 pub struct Id<T>(pub T);
 
-impl<S: Send + Sync, T: FromStr<Err: std::fmt::Display>> FromRequestParts<S> for Id<T> {
+impl<S: Send + Sync, T: PathId> FromRequestParts<S> for Id<T> {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
-        let not_found =
-            |why| ApiError::new(ErrorCode::NotFound, format!("Nothing has this path: {why}."));
-        let params = RawPathParams::from_request_parts(parts, state).await;
-        let param = params.as_ref().ok().and_then(|params| params.iter().next());
-        let (name, value) = param.ok_or_else(|| not_found("it is not UTF-8".to_owned()))?;
-        value.parse().map(Self).map_err(|error| not_found(format!("{name}: {error}")))
+        let params = RawPathParams::from_request_parts(parts, state).await.ok();
+        let id = params.and_then(|params| params.iter().next()?.1.parse().ok());
+        id.map(Self).ok_or_else(|| ApiError::new(ErrorCode::NotFound, T::NOT_FOUND))
     }
 }
 
