@@ -67,7 +67,9 @@ pub fn metrics(
         .install_recorder()?;
     let scraped = recorder.clone();
     let router = Router::new().route("/metrics", get(async move || scraped.render()));
-    let serve = Server { router, gate: None, max_connections: 64, shutdown }.run(listener);
+    let serve =
+        Server { router, gate: None, cors_origins: Vec::new(), max_connections: 64, shutdown }
+            .run(listener);
     let drain_histograms = async move {
         loop {
             sleep(Duration::from_secs(1)).await;

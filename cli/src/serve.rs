@@ -142,8 +142,14 @@ impl Service {
 
         let reads_only = roles.iter().all(|role| *role == Role::QueryApi);
         let health = probes::Health { store: background.clone(), feed, models, reads_only };
-        let router = seckill_web::with_cors(router.merge(health.router()), env.cors_origins()?);
-        let server = Server { router, gate, max_connections: connection_limit(env)?, shutdown };
+        let (router, cors_origins) = (router.merge(health.router()), env.cors_origins()?);
+        let server = Server {
+            router,
+            gate,
+            cors_origins,
+            max_connections: connection_limit(env)?,
+            shutdown,
+        };
         Ok(Self { store: background, commands, server, duties })
     }
 

@@ -98,9 +98,15 @@ pub async fn serve() -> Result<()> {
         .route("/static", get(async move || fixed))
         .with_state(Arc::new(shop));
     let listener = seckill_web::listen(env::var("SECKILL_LISTEN")?.parse()?)?;
-    Server { router, gate: None, max_connections: 16_384, shutdown: Default::default() }
-        .run(listener)
-        .await;
+    Server {
+        router,
+        gate: None,
+        cors_origins: Vec::new(),
+        max_connections: 16_384,
+        shutdown: Default::default(),
+    }
+    .run(listener)
+    .await;
     Ok(())
 }
 

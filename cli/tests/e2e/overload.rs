@@ -1,6 +1,7 @@
 //! Shedding. What it costs in memory and latency is measured in `bench/`.
 
 use futures_util::future::join_all;
+use reqwest::Method;
 use serde_json::json;
 use sqlx::{Connection, Executor, PgConnection};
 use tokio::{
@@ -69,4 +70,32 @@ async fn commands_that_cannot_get_their_turn_are_shed_with_nothing_done() {
     holder.close().await.unwrap();
     assert_eq!(app.units("phone").await, [50, 0, 0]);
     rush().await.iter().for_each(|reply| _ = reply.expect(202));
+}
+
+#[tokio::test]
+async fn a_page_on_another_origin_can_read_the_503_of_a_full_server() {
+    const ORIGIN: &str = "https://shop.example";
+    let mut shop = Shop::new();
+    let app = shop
+        .set("SECKILL_MAX_CONNECTIONS", "1")
+        .set("SECKILL_CORS_ORIGINS", ORIGIN)
+        .serve(ALL_ROLES);
+    // This client keeps its connection open, which fills the server.
+    until("the only slot is taken", async || app.anyone().get("/v1/time").await.status == 200)
+        .await;
+
+    let ask = async |method, origin| {
+        let request =
+            Api::new(app.url.clone()).buyer("bo").request(method, "/v1/offers/phone/codes");
+        let request =
+            request.header("Origin", origin).header("Access-Control-Request-Method", "POST");
+        Reply::to(request).await.unwrap()
+    };
+    let preflight = ask(Method::OPTIONS, ORIGIN).await;
+    assert_eq!((preflight.status, preflight.header("access-control-allow-origin")), (200, ORIGIN));
+    let shed = ask(Method::POST, ORIGIN).await;
+    assert_eq!(shed.refused(503, "overloaded").header("access-control-allow-origin"), ORIGIN);
+    assert!(shed.header("access-control-expose-headers").contains("retry-after"));
+    let stranger = ask(Method::POST, "https://other.example").await;
+    assert_eq!(stranger.refused(503, "overloaded").header("access-control-allow-origin"), "");
 }

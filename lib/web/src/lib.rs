@@ -19,4 +19,4 @@ pub use auth::{
 pub use error::{ApiError, ApiResult};
 pub use input::{Body, Id, NoBody, OFFER_BODY_BYTES, Params, PathId};
 pub use order_code::OrderCodes;
-pub use server::{Server, listen, with_cors};
+pub use server::{Server, listen};
