@@ -5,17 +5,19 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use nix::sys::signal::Signal;
 use seckill::local::{Server, Stores, free_port};
-use seckill_domain::{OfferId, StreamId};
 use seckill_web::now;
 use serde_json::{Value, json};
 use sqlx::{Connection, PgConnection};
 use tempfile::TempDir;
 use tokio::time::sleep;
 
-use crate::requests::{ADMIN_KEY, SECRET, Target};
+use crate::{
+    internals::{DROP_TABLES, offers_of_sale},
+    requests::{ADMIN_KEY, SECRET, Target},
+};
 
 pub const ALL_ROLES: &str = "command-api,worker,projector,query-api";
 
@@ -54,13 +56,30 @@ impl Lab {
         std::fs::remove_dir_all(self.stores.nats.dir.join("jetstream"))?;
         self.stores.nats.start()?;
         self.stores.redis.start()?;
-        self.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public; CHECKPOINT")?;
+        self.sql(&format!("{DROP_TABLES} CHECKPOINT"))?;
         nix::unistd::sync();
         Ok(())
     }
 
     pub fn sql(&self, sql: &str) -> Result<String> {
         self.stores.postgres.sql(sql)
+    }
+
+    pub async fn postgres(&self) -> Result<PgConnection> {
+        Ok(PgConnection::connect(&self.stores.postgres.url()).await?)
+    }
+
+    pub fn redis(&self) -> Result<redis::Connection> {
+        let [_, (_, url), _] = self.stores.urls();
+        Ok(redis::Client::open(url)?.get_connection()?)
+    }
+
+    /// Waits until the query finds no row.
+    pub async fn until_none(&self, query: &'static str) -> Result<()> {
+        let mut postgres = self.postgres().await?;
+        let is_empty =
+            async || Ok(sqlx::query(query).fetch_optional(&mut postgres).await?.is_none());
+        until(&format!("this finds nothing: {query}"), is_empty).await
     }
 
     /// This executable, with the settings of a server.
@@ -137,52 +156,11 @@ impl Lab {
             self.post(server, "/v1/admin/offers", &terms).await?;
         }
         self.post(server, &format!("/v1/admin/sales/{name}/approve"), &json!({})).await?;
-        let rows =
-            self.sql(&format!("SELECT offer_id, stream FROM streams WHERE sale = '{name}'"))?;
-        let target = |row: &str| {
-            let (offer, stream) = row.split_once('|')?;
-            Some(Target {
-                offer: offer.parse::<OfferId>().ok()?,
-                stream: StreamId(stream.parse().ok()?),
-            })
-        };
-        rows.lines().map(target).collect::<Option<_>>().context("unreadable streams")
+        offers_of_sale(self, name)
     }
 
     pub async fn offer(&self, server: &Server, stock: usize) -> Result<Vec<Target>> {
         self.offers(server, "phone", 1, json!({ "stock": stock })).await
-    }
-
-    /// Waits until the offers' views hold `events` events beyond creation and approval, which is
-    /// when a poll would show the last of them.
-    pub async fn until_viewed(&self, targets: &[Target], events: usize) -> Result<()> {
-        let [_, (_, url), _] = self.stores.urls();
-        let (mut redis, mut cursors) = (redis::Client::open(url)?.get_connection()?, redis::pipe());
-        for target in targets {
-            cursors
-                .cmd("HGET")
-                .arg(format!("seckill:v1:orders:{{{}}}", target.stream))
-                .arg("cursor");
-        }
-        let viewed = async || {
-            let cursors: Vec<Vec<u8>> = cursors.query(&mut redis)?;
-            let versions = cursors
-                .iter()
-                .filter_map(|cursor| cursor.first_chunk())
-                .map(|version| u64::from_be_bytes(*version));
-            Ok(versions.sum::<u64>() >= (events + 2 * targets.len()) as u64)
-        };
-        until("the views have every event", viewed).await
-    }
-
-    /// Waits until a worker has indexed what a rush left.
-    pub async fn until_indexed(&self) -> Result<()> {
-        let mut database = PgConnection::connect(&self.stores.postgres.url()).await?;
-        let indexed = async || {
-            let left = sqlx::query("SELECT FROM streams WHERE indexed_to IS NOT NULL");
-            Ok(left.fetch_optional(&mut database).await?.is_none())
-        };
-        until("every order is indexed", indexed).await
     }
 }
 

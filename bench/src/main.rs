@@ -3,6 +3,7 @@
 //! This one executable is the load generator, and starts itself again as each server, so that all
 //! of them share one build, one allocator and one HTTP front.
 
+mod internals;
 mod lab;
 mod load;
 mod report;

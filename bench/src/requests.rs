@@ -2,8 +2,10 @@
 
 use std::{io::Write, sync::Arc};
 
-use seckill_domain::{BuyerId, OfferId, OrderId, Permit, StreamId};
+use seckill_domain::{BuyerId, OfferId, OrderId, StreamId};
 use seckill_web::{OrderCodes, TokenSettings, now};
+
+use crate::internals::permit;
 
 pub const SECRET: &str = "a secret for benchmarks, and for nothing else";
 pub const ADMIN_KEY: &str = "an-admin-key-for-benchmarks-and-nothing-else";
@@ -29,8 +31,7 @@ pub fn buyers(targets: &[Target], numbers: impl IntoIterator<Item = usize>) -> V
     let buyer = |number: usize| {
         let (Target { offer, stream }, now) = (&targets[number % targets.len()], now());
         let id: BuyerId = (number as u32).wrapping_mul(2_654_435_761).to_string().parse().ok()?;
-        let permit =
-            Permit { order: OrderId::new(now, *stream, rand::random()), price_revision: 0 };
+        let permit = permit(*stream);
         let (token, code) =
             (tokens.mint(&id, now.plus_seconds(3600))?, codes.issue(offer, &id, permit));
         Some(Buyer { token, offer: offer.clone(), code, order: permit.order })

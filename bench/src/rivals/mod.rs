@@ -15,18 +15,15 @@ use axum::{
 };
 use clap::ValueEnum;
 pub use database::{SCHEMA, SOUND};
-use seckill_domain::{
-    self as domain, BuyerId, Failure, OfferId, OrderId, OrderStatus, Refusal, Reservation,
-};
+use seckill_domain::{BuyerId, Failure, OfferId, OrderId, OrderStatus, Refusal};
 use seckill_web::{
-    Answer, ApiResult, Body, Buyer, Gate, GateSettings, HasGate, Id, Server, TokenSettings, now,
+    Answer, ApiResult, Body, Buyer, Gate, GateSettings, HasGate, Id, Server, TokenSettings,
 };
-use seckill_wire::{Order, ReserveSeckill};
-use serde_json::json;
+use seckill_wire::ReserveSeckill;
 use sqlx::{PgPool, postgres::PgPoolOptions};
 
 use self::queue::Queue;
-use crate::requests::SECRET;
+use crate::{internals::SampleOrders, requests::SECRET};
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Rival {
@@ -49,7 +46,7 @@ struct Shop {
     gate: Arc<Gate>,
     pool: PgPool,
     queue: Option<Arc<Queue>>,
-    reservation: Arc<Reservation>,
+    samples: SampleOrders,
 }
 
 impl HasGate for Shop {
@@ -81,9 +78,7 @@ pub async fn serve() -> Result<()> {
         }
         _ => None,
     };
-    let reservation = json!({ "offer_id": "phone-0", "sku": "P-128", "title": "Phone 128 GB", "variant": null, "quantity": 1,
-        "unit_price": 199_900, "currency": "CNY", "expires_at": now().plus_seconds(86_400), "hold": false });
-    let shop = Shop { rival, gate, pool, queue, reservation: serde_json::from_value(reservation)? };
+    let shop = Shop { rival, gate, pool, queue, samples: SampleOrders::new()? };
 
     let fixed: &'static str = env::var("STATIC_ANSWER").unwrap_or_default().leak();
     let router = Router::new()
@@ -108,25 +103,6 @@ pub async fn serve() -> Result<()> {
     .run(listener)
     .await;
     Ok(())
-}
-
-impl Shop {
-    fn answer(&self, Purchase { order: id, buyer }: Purchase, status: OrderStatus) -> Answer {
-        let (reservation, payments) = (Arc::clone(&self.reservation), Vec::new());
-        let order = domain::Order {
-            id,
-            buyer,
-            reservation,
-            reserved_at: now(),
-            status,
-            version: 100_000,
-            created: false,
-            restocked: false,
-            details_changes: 0,
-            payments,
-        };
-        Answer::ok(&Order::from(order))
-    }
 }
 
 fn internal(error: anyhow::Error) -> Failure {
@@ -156,7 +132,9 @@ async fn reserve(
         return Err(Refusal::SoldOut.into());
     }
     let location = ["/v1/orders/", purchase.order.encode(&mut [0; 26])].concat();
-    Ok(shop.answer(purchase, OrderStatus::Queued).status(StatusCode::ACCEPTED).location(&location))
+    Ok(Answer::ok(&shop.samples.order(purchase.order, purchase.buyer, OrderStatus::Queued))
+        .status(StatusCode::ACCEPTED)
+        .location(&location))
 }
 
 async fn wait_for_order(
@@ -170,5 +148,5 @@ async fn wait_for_order(
         .until_written(order)
         .await
         .map_err(internal)?;
-    Ok(shop.answer(Purchase { order, buyer }, OrderStatus::AwaitingPayment))
+    Ok(Answer::ok(&shop.samples.order(order, buyer, OrderStatus::AwaitingPayment)))
 }

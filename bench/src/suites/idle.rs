@@ -6,7 +6,8 @@ use serde_json::json;
 use tokio::time::sleep;
 
 use crate::{
-    lab::{ALL_ROLES, Lab, until},
+    internals::{WATCHED, until_viewed},
+    lab::{ALL_ROLES, Lab},
     report::{figure, row, table, verdict},
     usage::{Cpu, resident_mb},
 };
@@ -20,11 +21,8 @@ pub async fn run(lab: &mut Lab) -> Result<()> {
     let over =
         json!({ "stock": 1, "payment_window_seconds": 1, "ends_at": now().plus_seconds(-30) });
     let targets = lab.offers(&server, "phone", 10_000, over).await?;
-    lab.until_viewed(&targets, targets.len()).await?;
-    until("all are at rest", async || {
-        Ok(lab.sql("SELECT count(*) FROM streams WHERE watch_from IS NOT NULL")? == "0")
-    })
-    .await?;
+    until_viewed(lab, &targets, targets.len()).await?;
+    lab.until_none(WATCHED).await?;
     drop(server);
     lab.sql("VACUUM ANALYZE; CHECKPOINT")?;
 

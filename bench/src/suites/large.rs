@@ -8,6 +8,9 @@ use reqwest::Method;
 use seckill::local::{Programs, Server};
 
 use crate::{
+    internals::{
+        COPY_EVENTS, DISK_BYTES, EVENTS_OF_AN_ORDER, UNINDEXED, cursor_near_the_end, until_viewed,
+    },
     lab::{ALL_ROLES, Lab},
     load::Load,
     report::{Rounds, figure, millis, percent, row, table, verdict},
@@ -41,7 +44,7 @@ async fn sell(lab: &Lab, server: &Server, targets: &[Target], steps: usize) -> R
     for (requests, step) in Vec::from_iter((0..steps).map(crowd)).into_iter().zip(1..) {
         let outcome = Load::new(server, requests).run().await?;
         outcome.rate_of(202)?;
-        lab.until_viewed(targets, 2 * step * STEP).await?;
+        until_viewed(lab, targets, EVENTS_OF_AN_ORDER * step * STEP).await?;
         rates.push(STEP as f64 / outcome.started.elapsed().as_secs_f64());
     }
     Ok(rates)
@@ -57,7 +60,7 @@ async fn index(lab: &Lab, orders: usize) -> Result<Figures> {
     let look_up =
         format!("{} s, {} bytes an order", figure(started.elapsed().as_secs_f64()), figure(bytes));
     let (_worker, started) = (lab.seckill("worker").await?, Instant::now());
-    lab.until_indexed().await?;
+    lab.until_none(UNINDEXED).await?;
     Ok(vec![
         ("A new process's first look-up, before indexing", look_up),
         (
@@ -69,12 +72,9 @@ async fn index(lab: &Lab, orders: usize) -> Result<Figures> {
 
 async fn examine(lab: &Lab, targets: &[Target], orders: usize) -> Result<Figures> {
     let mut figures = index(lab, orders).await?;
-    lab.sql("CREATE TABLE plain AS TABLE events; VACUUM ANALYZE; CHECKPOINT")?;
-    let disk: f64 = lab
-        .sql("SELECT pg_total_relation_size('blocks') + pg_total_relation_size('order_index')")?
-        .parse()?;
-    let [_, (_, redis), _] = lab.stores.urls();
-    let info: redis::InfoDict = redis::cmd("INFO").query(&mut redis::Client::open(redis)?)?;
+    lab.sql(&format!("{COPY_EVENTS}; VACUUM ANALYZE; CHECKPOINT"))?;
+    let disk: f64 = lab.sql(DISK_BYTES)?.parse()?;
+    let info: redis::InfoDict = redis::cmd("INFO").query(&mut lab.redis()?)?;
     let memory = info.get::<f64>("used_memory").context("Redis did not say its size")?;
     for (name, bytes) in [("Postgres disk an order", disk), ("Redis memory an order", memory)] {
         figures.push((name, format!("{} bytes", figure(bytes / orders as f64))));
@@ -144,10 +144,9 @@ async fn examine(lab: &Lab, targets: &[Target], orders: usize) -> Result<Figures
         "Staff CSV of all orders",
         format!("{} s, {} MB", figure(started.elapsed().as_secs_f64()), figure(peak)),
     ));
-    let last = 2 * orders + 2;
     for (name, cursor) in [
         ("Staff page of 50, at the start", String::new()),
-        ("Staff page of 50, at the end", format!("phone-0.{last}.{}", last - 200)),
+        ("Staff page of 50, at the end", cursor_near_the_end(&targets[0], orders)),
     ] {
         let page = Requests::get(&format!("/v1/admin/orders?offer=phone-0&cursor={cursor}"));
         let outcome = Load { connections: 1, total: 200, ..Load::new(&reader, page) }.run().await?;

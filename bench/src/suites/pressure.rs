@@ -6,6 +6,7 @@ use serde_json::json;
 use tokio::{io::AsyncWriteExt, net::TcpStream, time::sleep};
 
 use crate::{
+    internals::{COUNT_EXPIRED, EVENTS_OF_AN_ORDER, LATEST_EXPIRY, until_viewed},
     lab::{ALL_ROLES, Lab, until},
     load::{Load, Outcome},
     report::{figure, latencies, row, table},
@@ -155,12 +156,8 @@ async fn quiet_expiry(lab: &mut Lab) -> Result<()> {
         ..Load::new(&server, Requests::reservations(&buyers(&targets, 0..20)))
     };
     trickle.run().await?.rate_of(202)?;
-    lab.until_viewed(&targets, 3 * targets.len()).await?;
-    let latest = lab.sql(
-        "SELECT round(extract(epoch FROM max(expired.at - (reserved.data ->> 'expires_at')::timestamptz)), 2)
-         FROM events expired JOIN events reserved USING (order_id)
-         WHERE expired.type = 'order_expired' AND reserved.type = 'order_reserved'",
-    )?;
+    until_viewed(lab, &targets, (EVENTS_OF_AN_ORDER + 1) * targets.len()).await?;
+    let latest = lab.sql(LATEST_EXPIRY)?;
     println!("\nOn an idle server, the latest of 20 holds expired {latest} s after its deadline.");
     Ok(())
 }
@@ -196,10 +193,7 @@ async fn expiry(lab: &mut Lab) -> Result<()> {
         Ok(started.elapsed().as_secs_f64())
     };
     let (seconds, bought) = tokio::try_join!(expiring, buying.run())?;
-    ensure!(
-        lab.sql("SELECT count(*) FROM events WHERE type = 'order_expired'")? == HOLDS.to_string(),
-        "not every hold expired"
-    );
+    ensure!(lab.sql(COUNT_EXPIRED)? == HOLDS.to_string(), "not every hold expired");
     table(
         "100,000 holds expire at once",
         &[

@@ -11,6 +11,7 @@ use seckill::local::Server;
 use serde_json::json;
 
 use crate::{
+    internals::{EVENTS_OF_AN_ORDER, until_viewed},
     lab::{ALL_ROLES, Lab, until},
     load::Load,
     report::{figure, millis, row, table},
@@ -94,7 +95,7 @@ pub async fn run(lab: &mut Lab) -> Result<()> {
         Request::new("POST /v1/orders".into(), &buyer.token).body(create(buyer))
     })
     .await?;
-    lab.until_viewed(&targets, 2 * ORDERS).await?;
+    until_viewed(lab, &targets, EVENTS_OF_AN_ORDER * ORDERS).await?;
     measure("Long poll that need not wait", server, crowd, 200, |buyer| {
         own("GET", buyer, "?wait=30")
     })

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::{
     Args,
+    internals::{COUNT_ORDERS, EVENTS_OF_AN_ORDER, UNINDEXED, until_viewed},
     lab::{ALL_ROLES, Lab, until},
     load::Load,
     report::{Rounds, chart, figure, percent, row, table, verdict},
@@ -137,19 +138,17 @@ async fn sale(
     let outcome = load.run().await?;
     ensure!(outcome.count(202) == orders, "{:?}", outcome.statuses);
     if roles == ALL_ROLES {
-        lab.until_viewed(&targets, 2 * orders).await?;
+        until_viewed(lab, &targets, EVENTS_OF_AN_ORDER * orders).await?;
     }
     if until_indexed {
-        lab.until_indexed().await?;
+        lab.until_none(UNINDEXED).await?;
     }
     let measured = Measured::new(
         orders,
         outcome.started.elapsed().as_secs_f64(),
         Cpu::now(&servers, &lab.stores).since(before),
     );
-    let logged = lab.sql(
-        "SELECT count(*), count(DISTINCT buyer_id) FROM events WHERE type = 'order_reserved'",
-    )?;
+    let logged = lab.sql(COUNT_ORDERS)?;
     ensure!(
         logged == format!("{orders}|{orders}"),
         "seckill oversold, undersold or sold twice: {logged}"
@@ -181,7 +180,7 @@ async fn reads(lab: &mut Lab, work: Work) -> Result<Measured> {
         let (targets, winners) = (lab.offer(&server, 20_000).await?, 20_000);
         let crowd = buyers(&targets, 0..ORDERS);
         Load::new(&server, Requests::reservations(&crowd[..winners])).run().await?.rate_of(202)?;
-        lab.until_viewed(&targets, 2 * winners).await?;
+        until_viewed(lab, &targets, EVENTS_OF_AN_ORDER * winners).await?;
         match work {
             Work::SoldOut => (Requests::reservations(&crowd[winners..]), 409),
             Work::Codes => (
