@@ -18,9 +18,10 @@ use crate::{
 
 pub const DROP_TABLES: &str =
     "DROP SCHEMA IF EXISTS seckill, public CASCADE; CREATE SCHEMA public;";
-/// The number of orders, and of buyers who have one.
-pub const COUNT_ORDERS: &str =
-    "SELECT count(*), count(DISTINCT buyer_id) FROM events WHERE type = 'order_reserved'";
+/// The number of orders, of buyers who have one, and of addresses.
+pub const COUNT_ORDERS: &str = "
+    SELECT count(*), count(DISTINCT buyer_id), (SELECT count(address) FROM order_details)
+    FROM events WHERE type = 'order_reserved'";
 pub const COUNT_EXPIRED: &str = "SELECT count(*) FROM events WHERE type = 'order_expired'";
 /// The most seconds by which an order expired after its deadline.
 pub const LATEST_EXPIRY: &str = "
@@ -35,7 +36,7 @@ pub const DISK_BYTES: &str =
 /// Each of these finds a row for as long as the worker has that work left.
 pub const UNINDEXED: &str = "SELECT FROM streams WHERE indexed_to IS NOT NULL LIMIT 1";
 pub const UNRELAYED: &str = "SELECT FROM streams LEFT JOIN cursors USING (stream) WHERE coalesce(relayed, 0) < version LIMIT 1";
-pub const WATCHED: &str = "SELECT FROM streams WHERE watch_from IS NOT NULL LIMIT 1";
+pub const WATCHED: &str = "SELECT FROM streams WHERE watch_from <= now() LIMIT 1";
 
 /// Created and approved.
 const EVENTS_OF_AN_OFFER: usize = 2;

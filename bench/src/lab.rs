@@ -56,8 +56,21 @@ impl Lab {
         std::fs::remove_dir_all(self.stores.nats.dir.join("jetstream"))?;
         self.stores.nats.start()?;
         self.stores.redis.start()?;
-        self.sql(&format!("{DROP_TABLES} CHECKPOINT"))?;
+        self.sql(&format!(
+            "ALTER SYSTEM RESET ALL; SELECT pg_reload_conf(); {DROP_TABLES} CHECKPOINT"
+        ))?;
         nix::unistd::sync();
+        Ok(())
+    }
+
+    /// Makes each commit wait 2 ms, as it would for a standby, until the next reset.
+    pub fn slow_down_commits(&self) -> Result<()> {
+        self.sql(
+            "ALTER SYSTEM SET commit_delay = 2000; ALTER SYSTEM SET commit_siblings = 0;
+             SELECT pg_reload_conf()",
+        )?;
+        let settings = self.sql("SHOW commit_delay; SHOW commit_siblings")?;
+        ensure!(settings == "2000\n0", "Postgres has not taken the delay: {settings}");
         Ok(())
     }
 
@@ -124,6 +137,12 @@ impl Lab {
         self.http
             .request(method, format!("http://127.0.0.1:{}{path}", server.port))
             .bearer_auth(ADMIN_KEY)
+    }
+
+    /// The whole body of the answer to a GET.
+    pub async fn text(&self, port: u16, path: &str) -> Result<String> {
+        let answer = self.http.get(format!("http://127.0.0.1:{port}{path}")).send().await?;
+        Ok(answer.error_for_status()?.text().await?)
     }
 
     pub async fn get(&self, server: &Server, path: &str) -> Result<Value> {

@@ -17,11 +17,12 @@ use seckill::local::Server;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
+    runtime::Builder,
     task::JoinSet,
     time::{Instant, sleep_until},
 };
 
-use crate::requests::Requests;
+use crate::requests::{Request, Requests};
 
 pub struct Connection {
     socket: TcpStream,
@@ -33,6 +34,24 @@ impl Connection {
         let socket = TcpStream::connect(("127.0.0.1", port)).await?;
         socket.set_nodelay(true)?;
         Ok(Self { socket, buffer: Vec::with_capacity(2048) })
+    }
+
+    /// Closes with a reset. Otherwise its port would stay taken for a minute, and one machine has
+    /// too few ports to stand in for a crowd.
+    pub async fn short_lived(port: u16) -> Result<Self> {
+        let connection = Self::to(port).await?;
+        connection.socket.set_zero_linger()?;
+        Ok(connection)
+    }
+
+    /// An exchange for a request that could not be written beforehand.
+    pub async fn ask(&mut self, request: &Request<'_>, statuses: &[u16]) -> Result<(u16, &str)> {
+        let mut bytes = Vec::with_capacity(512);
+        request.write(&mut bytes);
+        let (status, body) = self.exchange(&bytes).await?;
+        let body = str::from_utf8(body)?;
+        ensure!(statuses.contains(&status), "{} answered {status}: {body}", request.0);
+        Ok((status, body))
     }
 
     /// The status and the body.
@@ -66,12 +85,21 @@ pub struct Load {
     pub connections: usize,
     /// Open loop: requests are due at this rate, and latency counts from when each was due.
     pub rate: Option<f64>,
-    /// For each `n`th request, once it is answered: a request to send on another connection. Its
-    /// latency counts from when the first was due.
-    pub follow_up: Option<(usize, Requests)>,
+    pub follow_up: Option<FollowUp>,
     pub time_limit: Duration,
     /// A full server closes connections; otherwise that is a failure.
     pub reconnects: bool,
+}
+
+/// A request to send on another connection, once the load's request of the same number is
+/// answered. Its latency counts from when that one was due.
+#[derive(Clone)]
+pub struct FollowUp {
+    /// One request in so many is followed up.
+    pub every: usize,
+    pub requests: Requests,
+    /// Text that the answer must contain.
+    pub expected: &'static str,
 }
 
 pub struct Outcome {
@@ -86,6 +114,10 @@ pub struct Outcome {
 impl Outcome {
     pub fn count(&self, status: u16) -> usize {
         self.statuses.get(&status).copied().unwrap_or(0)
+    }
+
+    pub fn answers(&self) -> usize {
+        self.statuses.values().sum()
     }
 
     /// Answers a second, all of which must have had `status`.
@@ -130,6 +162,16 @@ impl Load {
 
     pub async fn run(self) -> Result<Outcome> {
         self.connect().await?.await
+    }
+
+    /// Runs after `delay` on a thread and a runtime of its own, so that its latency does not
+    /// include waiting for another load's thousands of tasks.
+    pub fn run_apart(self, delay: Duration) -> impl Future<Output = Result<Outcome>> {
+        let thread = tokio::task::spawn_blocking(move || {
+            std::thread::sleep(delay);
+            Builder::new_current_thread().enable_all().build()?.block_on(self.run())
+        });
+        async { thread.await? }
     }
 
     /// Opens the connections. The load starts when the result is awaited.
@@ -190,7 +232,7 @@ impl Progress {
             let mut outcome = self.outcome.lock();
             *outcome.statuses.entry(status).or_default() += 1;
             outcome.latency.record((now - due).as_micros() as u64)?;
-            if load.follow_up.as_ref().is_some_and(|(every, _)| index.is_multiple_of(*every)) {
+            if load.follow_up.as_ref().is_some_and(|next| index.is_multiple_of(next.every)) {
                 follow_ups.spawn(Arc::clone(&self).follow_up(index, due));
             }
         }
@@ -202,10 +244,10 @@ impl Progress {
             Some(connection) => connection,
             None => Connection::to(self.load.ports[0]).await?,
         };
-        if let Some((_, requests)) = &self.load.follow_up {
+        if let Some(FollowUp { requests, expected, .. }) = &self.load.follow_up {
             let (_, body) = connection.exchange(requests.nth(index)).await?;
             let body = str::from_utf8(body)?;
-            ensure!(body.contains("awaiting_payment"), "not created: {body}");
+            ensure!(body.contains(expected), "no {expected} in {body}");
         }
         self.spare_connections.lock().push(connection);
         Ok(self.outcome.lock().follow_up_latency.record(due.elapsed().as_micros() as u64)?)

@@ -9,13 +9,14 @@ mod load;
 mod report;
 mod requests;
 mod rivals;
+mod sale;
 mod suites;
 mod usage;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::Result;
-use clap::{Parser, ValueEnum};
+use anyhow::{Result, ensure};
+use clap::{Parser, ValueEnum, builder::RangedU64ValueParser};
 
 use crate::{lab::Lab, suites::Suite};
 
@@ -27,18 +28,50 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 struct Args {
     /// The suites to run; all by default
     suites: Vec<Suite>,
-    /// Rounds of each measurement that has rounds
-    #[arg(long, default_value_t = 5)]
-    rounds: usize,
-    /// In the rush, only the measurements whose names contain one of these
+    /// Repeats of each measurement [default: 3 in shapes, opening and lists; otherwise 5]
+    #[arg(long, alias = "rounds", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    runs: Option<usize>,
+    /// Length of a run [default: 2.5 in shapes, 2 in lists, 360 in snapshot]
+    #[arg(long, value_parser = positive)]
+    seconds: Option<f64>,
+    /// In rush and shapes, only the rows whose names contain one of these. The shapes are
+    /// one-offer, deferred, address, roles, two-instances, 50-offers, slow-commits, real-shop and
+    /// 1000-offers
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
+    /// In shapes and opening, measure seckill alone
+    #[arg(long)]
+    no_rival: bool,
+    /// In opening, overload and lists, a share of the full size, for a quick look
+    #[arg(long, default_value_t = 1.0, value_parser = positive)]
+    scale: f64,
     /// Draw the rush as an SVG chart
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
+}
+
+fn positive(text: &str) -> Result<f64> {
+    let number: f64 = text.parse()?;
+    ensure!(number > 0.0 && number.is_finite(), "must be above 0");
+    Ok(number)
+}
+
+impl Args {
+    fn wants(&self, name: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|part| name.contains(part))
+    }
+
+    /// Side 0 of a comparison is seckill, and side 1 is its rival.
+    fn sides(&self) -> usize {
+        if self.no_rival { 1 } else { 2 }
+    }
+
+    fn scaled(&self, count: usize) -> usize {
+        (count as f64 * self.scale.min(1.0)).ceil() as usize
+    }
 }
 
 fn main() -> Result<ExitCode> {

@@ -26,7 +26,19 @@ impl Rounds {
 
     pub fn show(&self, format: impl Fn(f64) -> String) -> String {
         let [least, median, greatest] = self.spread().map(format);
-        format!("{median} ({least} to {greatest})")
+        match self.0.len() {
+            0 => String::new(),
+            1 => median,
+            _ => format!("{median} ({least} to {greatest})"),
+        }
+    }
+
+    /// The goal, and whether the median meets it, if anything was measured.
+    pub fn against(&self, goal: f64, format: impl Fn(f64) -> String) -> String {
+        match self.0.is_empty() {
+            true => format(goal),
+            false => format!("{} {}", format(goal), verdict(self.median() >= goal)),
+        }
     }
 }
 
@@ -41,6 +53,10 @@ pub fn figure(value: f64) -> String {
 
 pub fn percent(share: f64) -> String {
     format!("{:.0}%", share * 100.0)
+}
+
+pub fn times(ratio: f64) -> String {
+    format!("{ratio:.2}x")
 }
 
 pub fn millis(latency: &Histogram<u64>, quantile: f64) -> f64 {
@@ -61,6 +77,18 @@ pub fn table(title: &str, columns: &[&str]) {
 
 pub fn row(cells: &[&str]) {
     println!("| {} |", cells.join(" | "));
+}
+
+/// A table of two rates, and the first as a share of the second.
+pub fn comparison(title: &str, names: [&str; 2], [one, other]: &[Rounds; 2], goal: f64) {
+    let share = one.over(other);
+    table(title, &[names[0], names[1], "Ratio", "Goal"]);
+    row(&[
+        &one.show(figure),
+        &other.show(figure),
+        &share.show(percent),
+        &share.against(goal, percent),
+    ]);
 }
 
 /// Horizontal bars; the first is highlighted.

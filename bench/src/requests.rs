@@ -9,6 +9,9 @@ use crate::internals::permit;
 
 pub const SECRET: &str = "a secret for benchmarks, and for nothing else";
 pub const ADMIN_KEY: &str = "an-admin-key-for-benchmarks-and-nothing-else";
+/// A further field for [`Buyer::reservation`].
+pub const ADDRESS: &str =
+    r#","address":{"name":"A buyer","phone":"13800000000","line":"1 Long Road, Pudong, Shanghai"}"#;
 
 #[derive(Clone)]
 pub struct Target {
@@ -58,16 +61,21 @@ impl<'a> Request<'a> {
             body,
         )
     }
+
+    pub fn write(&self, bytes: &mut Vec<u8>) {
+        let Self(line, bearer, headers, body) = self;
+        let _ = write!(
+            bytes,
+            "{line} HTTP/1.1\r\nHost: shop\r\nAuthorization: Bearer {bearer}\r\n{headers}\r\n{body}"
+        );
+    }
 }
 
 impl Requests {
     pub fn of<'a, T>(items: &'a [T], request: impl Fn(&'a T) -> Request<'a>) -> Self {
         let (mut bytes, mut bounds) = (Vec::new(), vec![0]);
-        for Request(line, bearer, headers, body) in items.iter().map(request) {
-            let _ = write!(
-                bytes,
-                "{line} HTTP/1.1\r\nHost: shop\r\nAuthorization: Bearer {bearer}\r\n{headers}\r\n{body}"
-            );
+        for item in items {
+            request(item).write(&mut bytes);
             bounds.push(bytes.len());
         }
         Self(Arc::new((bytes, bounds)))
@@ -100,11 +108,19 @@ impl Requests {
 }
 
 impl Buyer {
+    pub fn code_request(&self) -> Request<'_> {
+        Request::new(format!("POST /v1/offers/{}/codes", self.offer), &self.token)
+    }
+
     /// `fields` is more JSON, starting with a comma.
     pub fn reservation(&self, fields: &str) -> Request<'_> {
+        self.reservation_with(&self.code, fields)
+    }
+
+    pub fn reservation_with(&self, code: &str, fields: &str) -> Request<'_> {
         let request =
             Request::new(format!("POST /v1/offers/{}/reservations", self.offer), &self.token);
-        request.body(format!(r#"{{"order_code":"{}"{fields}}}"#, self.code))
+        request.body(format!(r#"{{"order_code":"{code}"{fields}}}"#))
     }
 
     pub fn payment(&self) -> Request<'_> {

@@ -1,8 +1,10 @@
 //! Processor time and memory, from /proc.
 
-use std::fs;
+use std::{fs, time::Duration};
 
 use seckill::local::{Process, Server, Stores};
+
+use crate::report::{figure, row, table};
 
 pub fn pid(server: &Server) -> u32 {
     server.process.as_ref().map_or(0, Process::id)
@@ -48,6 +50,46 @@ impl Cpu {
 
     pub fn since(self, before: Self) -> Self {
         Self(std::array::from_fn(|index| self.0[index] - before.0[index]))
+    }
+
+    pub fn percent_of_a_core(self, elapsed: Duration) -> [f64; 5] {
+        self.0.map(|seconds| seconds * 100.0 / elapsed.as_secs_f64())
+    }
+}
+
+/// How fast some orders, answers or visits went, and what each cost.
+pub struct Measured {
+    pub count: usize,
+    pub rate: f64,
+    /// Microseconds for each, in the order of [`Cpu`].
+    pub cpu: [f64; 5],
+    pub events_a_commit: Option<f64>,
+}
+
+pub const COST_COLUMNS: [&str; 7] =
+    ["Work", "A second", "µs each: server", "Postgres", "Redis", "NATS", "Load generator"];
+
+/// Starts a table for [`Measured::print`].
+pub fn cost_table(title: &str) {
+    table(title, &[&COST_COLUMNS[..], &["All", "Cores busy", "Events a commit"]].concat());
+}
+
+impl Measured {
+    pub fn new(count: usize, elapsed: Duration, cpu: Cpu) -> Self {
+        let cpu = cpu.0.map(|seconds| seconds * 1e6 / count as f64);
+        Self { count, rate: count as f64 / elapsed.as_secs_f64(), cpu, events_a_commit: None }
+    }
+
+    pub fn print(&self, name: &str) {
+        let all: f64 = self.cpu.iter().sum();
+        row(&[
+            name,
+            &figure(self.rate),
+            &self.cpu.map(|micros| format!("{micros:.1}")).join(" | "),
+            &format!("{all:.1}"),
+            &figure(all * self.rate / 1e6),
+            &self.events_a_commit.map(figure).unwrap_or_default(),
+        ]);
     }
 }
 

@@ -1,4 +1,5 @@
-//! The rivals' tables, and the two designs that use Postgres alone.
+//! The rivals' tables, and the two designs that use Postgres alone. Those two sell only item 1,
+//! and take no address.
 
 use anyhow::Result;
 use seckill_domain::OrderId;
@@ -12,10 +13,17 @@ pub const SCHEMA: &str = r#"
         id bytea PRIMARY KEY, item integer NOT NULL DEFAULT 1, buyer text COLLATE "C" NOT NULL,
         quantity integer NOT NULL DEFAULT 1, price bigint NOT NULL DEFAULT 199900,
         status text NOT NULL DEFAULT 'awaiting_payment', created_at timestamptz NOT NULL DEFAULT now(),
-        UNIQUE (buyer, item));"#;
+        address text, UNIQUE (buyer, item));"#;
 
-/// The number of orders, if the stock is gone and no buyer has two.
-pub const SOUND: &str = "SELECT count(*) FROM orders HAVING count(*) = count(DISTINCT buyer) AND (SELECT stock FROM items) = 0";
+/// The number of orders, of buyers who have one, and of addresses.
+pub const COUNT_ORDERS: &str = "SELECT count(*), count(DISTINCT buyer), count(address) FROM orders";
+
+/// An order as the queue carries it. Its id says which item it is for.
+pub struct QueuedOrder<'a> {
+    pub id: OrderId,
+    pub buyer: &'a str,
+    pub address: Option<&'a str>,
+}
 
 /// False if the buyer has an order already.
 async fn insert(connection: &mut PgConnection, purchase: &Purchase) -> Result<bool> {
@@ -65,12 +73,21 @@ pub async fn with_conditional_update(pool: &PgPool, purchase: &Purchase) -> Resu
 }
 
 /// Writes orders whose stock was taken in Redis, in one statement. A redelivered one is skipped.
-pub async fn write_orders(pool: &PgPool, orders: &[(OrderId, &str)]) -> Result<()> {
-    let sql = "WITH new AS (INSERT INTO orders (id, buyer) SELECT * FROM unnest($1::bytea[], $2::text[]) ON CONFLICT DO NOTHING RETURNING 1)
-               UPDATE items SET stock = stock - (SELECT count(*) FROM new) WHERE id = 1";
-    let (ids, buyers): (Vec<_>, Vec<_>) =
-        orders.iter().map(|(id, buyer)| (*id.as_bytes(), *buyer)).unzip();
-    Ok(sqlx::query(sql).bind(ids).bind(buyers).execute(pool).await.map(drop)?)
+/// It leaves `items` alone, since the stock that is left follows from the orders.
+pub async fn write_orders(pool: &PgPool, orders: &[QueuedOrder<'_>]) -> Result<()> {
+    let sql = "INSERT INTO orders (id, item, buyer, address)
+               SELECT unnest($1::bytea[]), unnest($2::int[]), unnest($3::text[]), unnest($4::text[])
+               ON CONFLICT DO NOTHING";
+    let insert = sqlx::query(sql)
+        .bind(Vec::from_iter(orders.iter().map(|order| *order.id.as_bytes())))
+        .bind(Vec::from_iter(orders.iter().map(|order| order.id.stream().0)))
+        .bind(Vec::from_iter(orders.iter().map(|order| order.buyer)))
+        .bind(Vec::from_iter(orders.iter().map(|order| order.address)));
+    Ok(insert.execute(pool).await.map(drop)?)
+}
+
+pub async fn stock_of_items(pool: &PgPool) -> Result<Vec<(i32, i32)>> {
+    Ok(sqlx::query_as("SELECT id, stock FROM items").fetch_all(pool).await?)
 }
 
 pub async fn has_order(pool: &PgPool, order: OrderId) -> Result<bool> {

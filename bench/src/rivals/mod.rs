@@ -1,29 +1,19 @@
-//! The rival designs and the floor, behind seckill's own HTTP front: the same accept loop, token
-//! check, rate limit, body parsing, code check and answer.
+//! The rival designs and the floor, and how a benchmark starts them.
 
 mod database;
 mod queue;
+mod server;
 
-use std::{env, num::NonZeroU32, sync::Arc};
-
-use anyhow::{Context, Result, anyhow};
-use axum::{
-    Router,
-    extract::State,
-    http::StatusCode,
-    routing::{get, post},
-};
+use anyhow::{Context, Result};
 use clap::ValueEnum;
-pub use database::{SCHEMA, SOUND};
-use seckill_domain::{BuyerId, Failure, OfferId, OrderId, OrderStatus, Refusal};
-use seckill_web::{
-    Answer, ApiResult, Body, Buyer, Gate, GateSettings, HasGate, Id, Server, TokenSettings,
-};
-use seckill_wire::ReserveSeckill;
-use sqlx::{PgPool, postgres::PgPoolOptions};
+pub use database::COUNT_ORDERS;
+use seckill::local::Server;
+use seckill_domain::{BuyerId, JsonObject, OrderId, StreamId};
+pub use server::serve;
 
-use self::queue::Queue;
-use crate::{internals::SampleOrders, requests::SECRET};
+use crate::{lab::Lab, requests::Target};
+
+const WRITES_ORDERS: &str = "writes-orders";
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Rival {
@@ -39,114 +29,40 @@ pub enum Rival {
 pub struct Purchase {
     order: OrderId,
     buyer: BuyerId,
+    address: Option<JsonObject>,
 }
 
-struct Shop {
-    rival: Rival,
-    gate: Arc<Gate>,
-    pool: PgPool,
-    queue: Option<Arc<Queue>>,
-    samples: SampleOrders,
-}
-
-impl HasGate for Shop {
-    fn gate(&self) -> &Gate {
-        &self.gate
+impl Rival {
+    /// Of the processes that share a queue, exactly one must write its orders.
+    pub fn start(self, lab: &Lab, writes_orders: bool) -> Result<Server> {
+        let name = self.to_possible_value().context("every rival has a name")?;
+        let mut args = vec!["rival", name.get_name()];
+        args.extend(writes_orders.then_some(WRITES_ORDERS));
+        lab.start(&args)
     }
 }
 
-/// `rival <name>`. The floor also answers `/static` with `STATIC_ANSWER`.
-pub async fn serve() -> Result<()> {
-    let rival = Rival::from_str(&env::args().nth(2).context("which rival?")?, true)
-        .map_err(|error| anyhow!(error))?;
-    let gate = Gate::start(GateSettings {
-        tokens: TokenSettings { secret: Some(SECRET.to_owned()), ..TokenSettings::default() },
-        keys: Default::default(),
-        code_secret: SECRET.to_owned(),
-        rate_limit: NonZeroU32::new(20),
-    })?;
-    // The rivals that fight over one row are fastest with few connections.
-    let connections = if rival == Rival::VersionColumn { 2 } else { 4 };
-    let pool = PgPoolOptions::new()
-        .max_connections(connections)
-        .test_before_acquire(false)
-        .connect(&env::var("DATABASE_URL")?)
-        .await?;
-    let queue = match rival {
-        Rival::RedisQueue | Rival::RedisLock | Rival::TunedRedis => {
-            Some(Queue::start(pool.clone(), rival == Rival::TunedRedis).await?)
-        }
-        _ => None,
+/// Makes the rivals' tables, with `stock` units of each item. An item's number takes the place of
+/// a stream in its order ids, so a rival too needs no look-up.
+pub fn stock_up(lab: &Lab, items: usize, stock: usize) -> Result<Vec<Target>> {
+    let schema = database::SCHEMA;
+    lab.sql(&format!("{schema} INSERT INTO items SELECT generate_series(1, {items}), {stock}"))?;
+    let target = |number| {
+        Ok(Target { offer: format!("phone-{number}").parse()?, stream: StreamId(number + 1) })
     };
-    let shop = Shop { rival, gate, pool, queue, samples: SampleOrders::new()? };
-
-    let fixed: &'static str = env::var("STATIC_ANSWER").unwrap_or_default().leak();
-    let router = Router::new()
-        .route("/v1/offers/{id}/reservations", post(reserve))
-        .route("/v1/orders/{id}", get(wait_for_order))
-        .route(
-            "/finished",
-            get(async |State(shop): State<Arc<Shop>>| {
-                Answer::ok(&shop.queue.as_ref().map(|queue| queue.finished()))
-            }),
-        )
-        .route("/static", get(async move || fixed))
-        .with_state(Arc::new(shop));
-    let listener = seckill_web::listen(env::var("SECKILL_LISTEN")?.parse()?)?;
-    Server {
-        router,
-        gate: None,
-        cors_origins: Vec::new(),
-        max_connections: 16_384,
-        shutdown: Default::default(),
-    }
-    .run(listener)
-    .await;
-    Ok(())
+    (0..i32::try_from(items)?).map(target).collect()
 }
 
-fn internal(error: anyhow::Error) -> Failure {
-    Failure::Internal(format!("{error:#}"))
-}
-
-async fn reserve(
-    State(shop): State<Arc<Shop>>,
-    Buyer(buyer): Buyer,
-    Id(offer): Id<OfferId>,
-    Body(request): Body<ReserveSeckill>,
-) -> ApiResult {
-    let purchase =
-        Purchase { order: shop.gate.codes.open(&offer, &buyer, &request.order_code)?.order, buyer };
-    let won = match (shop.rival, &shop.queue) {
-        (Rival::VersionColumn, _) => {
-            Box::pin(database::with_version_column(&shop.pool, &purchase)).await
-        }
-        (Rival::ConditionalUpdate, _) => {
-            Box::pin(database::with_conditional_update(&shop.pool, &purchase)).await
-        }
-        (Rival::RedisLock, Some(queue)) => Box::pin(queue.buy_under_lock(&purchase)).await,
-        (_, Some(queue)) => Box::pin(queue.buy(&purchase)).await,
-        (_, None) => Ok(true),
-    };
-    if !won.map_err(internal)? {
-        return Err(Refusal::SoldOut.into());
-    }
-    let location = ["/v1/orders/", purchase.order.encode(&mut [0; 26])].concat();
-    Ok(Answer::ok(&shop.samples.order(purchase.order, purchase.buyer, OrderStatus::Queued))
-        .status(StatusCode::ACCEPTED)
-        .location(&location))
-}
-
-async fn wait_for_order(
-    State(shop): State<Arc<Shop>>,
-    Buyer(buyer): Buyer,
-    Id(order): Id<OrderId>,
-) -> ApiResult {
-    shop.queue
-        .as_ref()
-        .ok_or(Refusal::NoSuchOrder)?
-        .until_written(order)
-        .await
-        .map_err(internal)?;
-    Ok(Answer::ok(&shop.samples.order(order, buyer, OrderStatus::AwaitingPayment)))
+/// Stops seckill, and starts a floor that answers reads of offers as seckill answered `path`.
+pub async fn floor_in_place_of(
+    lab: &mut Lab,
+    seckill: Server,
+    path: &str,
+    stock: usize,
+) -> Result<Server> {
+    let answer = lab.text(seckill.port, path).await?;
+    drop(seckill);
+    lab.settings.push(("STATIC_ANSWER", answer));
+    stock_up(lab, 1, stock)?;
+    Rival::Floor.start(lab, false)
 }

@@ -23,7 +23,10 @@ use seckill_domain::OrderId;
 use sqlx::PgPool;
 use tokio::{sync::oneshot, time::sleep};
 
-use super::{Purchase, database};
+use super::{
+    Purchase,
+    database::{self, QueuedOrder},
+};
 
 const BATCH: usize = 5000;
 /// How long the tuned consumer lets a batch fill, unless it is full already.
@@ -48,7 +51,8 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub async fn start(pool: PgPool, is_tuned: bool) -> Result<Arc<Self>> {
+    /// Every process of a shop starts before the first buyer comes, so each may set the stock.
+    pub async fn start(pool: PgPool, is_tuned: bool, writes_orders: bool) -> Result<Arc<Self>> {
         let redis = env::var("REDIS_URL")?
             .into_connection_info()?
             .set_tcp_settings(TcpSettings::default().set_nodelay(true));
@@ -57,8 +61,11 @@ impl Queue {
         let mut redis = redis::Client::open(redis)?
             .get_multiplexed_async_connection_with_config(&config)
             .await?;
-        let stock: i32 = sqlx::query_scalar("SELECT stock FROM items").fetch_one(&pool).await?;
-        redis::cmd("SET").arg("stock").arg(stock).exec_async(&mut redis).await?;
+        let mut set_stock = redis::cmd("MSET");
+        for (item, stock) in database::stock_of_items(&pool).await? {
+            set_stock.arg(format!("stock:{item}")).arg(stock);
+        }
+        set_stock.exec_async(&mut redis).await?;
 
         let address: async_nats::ServerAddr = env::var("NATS_URL")?.parse()?;
         let login = address.username().zip(address.password()).context("no password")?;
@@ -68,31 +75,20 @@ impl Queue {
         );
         let jetstream = jetstream::new(options.connect(address).await?);
         let stream = jetstream
-            .create_stream(stream::Config { name: "orders".into(), ..Default::default() })
-            .await?;
-        let config = consumer::pull::Config {
-            durable_name: Some("writer".into()),
-            ack_policy: consumer::AckPolicy::All,
-            max_ack_pending: -1,
-            ack_wait: Duration::from_secs(300),
-            ..Default::default()
-        };
-        let messages = stream
-            .create_consumer(config)
-            .await?
-            .stream()
-            .max_messages_per_batch(BATCH * 2)
-            .messages()
+            .get_or_create_stream(stream::Config { name: "orders".into(), ..Default::default() })
             .await?;
 
         let (take, unlock, (local_turn, finished, waiting)) =
             (Script::new(TAKE), Script::new(UNLOCK), Default::default());
         let queue =
             Arc::new(Self { pool, redis, jetstream, take, unlock, local_turn, finished, waiting });
-        let consuming = Arc::clone(&queue).consume(messages, if is_tuned { BATCH } else { 1 });
-        tokio::spawn(async move {
-            consuming.await.inspect_err(|error| eprintln!("the consumer failed: {error:#}"))
-        });
+        if writes_orders {
+            let batch = if is_tuned { BATCH } else { 1 };
+            let consuming = Arc::clone(&queue).consume(subscribe(&stream).await?, batch);
+            tokio::spawn(async move {
+                consuming.await.inspect_err(|error| eprintln!("the consumer failed: {error:#}"))
+            });
+        }
         Ok(queue)
     }
 
@@ -115,18 +111,18 @@ impl Queue {
     }
 
     async fn take_stock(&self, purchase: &Purchase) -> Result<bool> {
+        let item = purchase.order.stream();
         Ok(self
             .take
-            .key("stock")
-            .key("buyers")
+            .key(format!("stock:{item}"))
+            .key(format!("buyers:{item}"))
             .arg(purchase.buyer.as_str())
             .invoke_async(&mut self.redis.clone())
             .await?)
     }
 
     async fn publish(&self, purchase: &Purchase) -> Result<bool> {
-        let payload = [&purchase.order.as_bytes()[..], purchase.buyer.as_bytes()].concat();
-        Ok(!self.jetstream.publish("orders", payload.into()).await?.await?.duplicate)
+        Ok(!self.jetstream.publish("orders", encode(purchase).into()).await?.await?.duplicate)
     }
 
     async fn consume(
@@ -138,10 +134,8 @@ impl Queue {
         let mut batches = messages.ready_chunks(batch);
         while let Some(messages) = tokio::task::unconstrained(batches.next()).await {
             let messages = messages.into_iter().collect::<Result<Vec<_>, _>>()?;
-            let parts = messages.iter().filter_map(|message| message.payload.split_first_chunk());
-            let orders = parts
-                .map(|(id, buyer)| Ok((OrderId::from_bytes(*id), str::from_utf8(buyer)?)))
-                .collect::<Result<Vec<_>>>()?;
+            let orders = messages.iter().map(|message| decode(&message.payload));
+            let orders = orders.collect::<Option<Vec<_>>>().context("an unreadable message")?;
             database::write_orders(&self.pool, &orders).await?;
             messages[messages.len() - 1].ack().await.map_err(|error| anyhow!(error))?;
             self.finished.fetch_add(orders.len(), Relaxed);
@@ -153,10 +147,10 @@ impl Queue {
         Ok(())
     }
 
-    fn wake(&self, orders: &[(OrderId, &str)]) {
+    fn wake(&self, orders: &[QueuedOrder<'_>]) {
         let mut waiting = self.waiting.lock();
         if !waiting.is_empty() {
-            orders.iter().for_each(|(id, _)| drop(waiting.remove(id)));
+            orders.iter().for_each(|order| drop(waiting.remove(&order.id)));
         }
     }
 
@@ -174,4 +168,34 @@ impl Queue {
         self.waiting.lock().remove(&order);
         Ok(())
     }
+}
+
+async fn subscribe(stream: &stream::Stream) -> Result<consumer::pull::Stream> {
+    let config = consumer::pull::Config {
+        durable_name: Some("writer".into()),
+        ack_policy: consumer::AckPolicy::All,
+        max_ack_pending: -1,
+        ack_wait: Duration::from_secs(300),
+        ..Default::default()
+    };
+    Ok(stream
+        .create_consumer(config)
+        .await?
+        .stream()
+        .max_messages_per_batch(BATCH * 2)
+        .messages()
+        .await?)
+}
+
+/// The order's id, its buyer, a line break and any address.
+fn encode(Purchase { order, buyer, address }: &Purchase) -> Vec<u8> {
+    let address = address.as_ref().map_or("", |address| address.as_str());
+    [&order.as_bytes()[..], buyer.as_bytes(), b"\n", address.as_bytes()].concat()
+}
+
+fn decode(message: &[u8]) -> Option<QueuedOrder<'_>> {
+    let (id, text) = message.split_first_chunk()?;
+    let (buyer, address) = str::from_utf8(text).ok()?.split_once('\n')?;
+    let address = (!address.is_empty()).then_some(address);
+    Some(QueuedOrder { id: OrderId::from_bytes(*id), buyer, address })
 }

@@ -32,8 +32,7 @@ pub async fn run(lab: &mut Lab) -> Result<()> {
     sleep(Duration::from_secs(SECONDS)).await;
     let [server, postgres, redis, nats, _] = Cpu::now(&servers, &lab.stores)
         .since(before)
-        .0
-        .map(|seconds| seconds * 100.0 / SECONDS as f64);
+        .percent_of_a_core(Duration::from_secs(SECONDS));
     let total = server + postgres + redis + nats;
     table(
         "Idle, with 10,000 finished offers",

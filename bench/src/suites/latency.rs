@@ -1,12 +1,13 @@
 use anyhow::Result;
 
-use super::rush;
+use super::alternating;
 use crate::{
     lab::{ALL_ROLES, Lab},
-    load::Load,
+    load::{FollowUp, Load},
     report::{Rounds, figure, millis, row, table, verdict},
     requests::{Requests, buyers},
-    rivals::Rival,
+    rivals::{self, Rival},
+    sale::Sale,
 };
 
 const SECONDS: f64 = 4.0;
@@ -14,29 +15,29 @@ const SECONDS: f64 = 4.0;
 const SAMPLE: usize = 50;
 
 pub async fn run(lab: &mut Lab, rounds: usize) -> Result<()> {
-    lab.reset()?;
     let rate = match lab.tuned_rate {
         Some(rate) => rate,
-        None => rush::rival(lab, Rival::TunedRedis, 200_000).await?.rate,
+        None => Sale::HOT_OFFER.by_rival(lab, Rival::TunedRedis).await?.rate,
     } / 2.0;
     let orders = (rate * SECONDS) as usize;
     let mut results: [[Rounds; 4]; 2] = Default::default();
-    for side in (0..rounds * 2).map(|turn| turn.div_ceil(2) % 2) {
+    for side in alternating(rounds, 2) {
         lab.reset()?;
         let (server, targets) = if side == 0 {
             let server = lab.seckill(ALL_ROLES).await?;
             let targets = lab.offer(&server, orders + 1000).await?;
             (server, targets)
         } else {
-            rush::start_rival(lab, Rival::TunedRedis, orders + 1000)
-                .map(|(server, target)| (server, target.to_vec()))?
+            let targets = rivals::stock_up(lab, 1, orders + 1000)?;
+            (Rival::TunedRedis.start(lab, true)?, targets)
         };
         // Opens the connections to the stores, on both sides.
         Load::new(&server, Requests::reservations(&buyers(&targets, orders..orders + 1000)))
             .run()
             .await?;
         let crowd = buyers(&targets, 0..orders);
-        let follow_up = Some((SAMPLE, Requests::polls(&crowd, "?wait=30")));
+        let requests = Requests::polls(&crowd, "?wait=30");
+        let follow_up = Some(FollowUp { every: SAMPLE, requests, expected: "awaiting_payment" });
         let outcome = Load {
             rate: Some(rate),
             follow_up,

@@ -6,6 +6,7 @@ mod latency;
 mod pressure;
 mod routes;
 mod rush;
+mod shapes;
 
 use anyhow::Result;
 
@@ -15,12 +16,16 @@ use crate::{Args, lab::Lab};
 pub enum Suite {
     /// One hot offer: seckill, the rivals and the floor, in alternating rounds
     Rush,
+    /// seckill against tuned Redis with addresses, instances, many offers and slow commits
+    Shapes,
     /// Open loop at half of tuned Redis's capacity
     Latency,
     /// An offer with a million orders: rate, memory, cold load, audit, export and search
     Large,
-    /// Losers, mass expiry, ten times capacity, long polls, slow clients and random ids
+    /// Losers, mass expiry, long polls, slow clients and random ids
     Pressure,
+    /// Payments while 18,000 connections ask for more than the server can do
+    Overload,
     /// Every other route
     Routes,
     /// Ten thousand finished offers and no traffic
@@ -29,13 +34,24 @@ pub enum Suite {
 
 impl Suite {
     pub async fn run(self, lab: &mut Lab, args: &Args) -> Result<()> {
+        let rounds = args.runs.unwrap_or(5);
         match self {
-            Self::Rush => rush::run(lab, args).await,
-            Self::Latency => latency::run(lab, args.rounds).await,
-            Self::Large => large::run(lab, args.rounds).await,
+            Self::Rush => rush::run(lab, args, rounds).await,
+            Self::Shapes => shapes::run(lab, args).await,
+            Self::Latency => latency::run(lab, rounds).await,
+            Self::Large => large::run(lab, rounds).await,
             Self::Pressure => pressure::run(lab).await,
+            Self::Overload => pressure::overload(lab, args).await,
             Self::Routes => routes::run(lab).await,
             Self::Idle => idle::run(lab).await,
         }
     }
+}
+
+/// The numbers below `count`, once for each round and backwards in every other one, so that a
+/// machine that grows faster or slower favours none of them.
+fn alternating(rounds: usize, count: usize) -> impl Iterator<Item = usize> {
+    (0..rounds).flat_map(move |round| {
+        (0..count).map(move |place| if round % 2 == 0 { place } else { count - 1 - place })
+    })
 }

@@ -6,10 +6,11 @@ use serde_json::json;
 use tokio::{io::AsyncWriteExt, net::TcpStream, time::sleep};
 
 use crate::{
+    Args,
     internals::{COUNT_EXPIRED, EVENTS_OF_AN_ORDER, LATEST_EXPIRY, until_viewed},
     lab::{ALL_ROLES, Lab, until},
     load::{Load, Outcome},
-    report::{figure, latencies, row, table},
+    report::{figure, latencies, millis, row, table, verdict},
     requests::{Buyer, Requests, Target, buyers},
     usage::{peak_mb, pid},
 };
@@ -39,27 +40,24 @@ impl Scene {
         buyers(&self.targets, PAYMENTS..PAYMENTS + count)
     }
 
-    /// Pays steadily while `pressure` runs, and prints the row.
+    /// Pays steadily while `pressure` runs, prints the row, and returns the p99 in milliseconds.
     async fn pay_under(
         self,
         name: &str,
         pressure: impl Future<Output = Result<String>>,
-    ) -> Result<()> {
+    ) -> Result<f64> {
         let payments = Load {
             connections: 32,
             reconnects: true,
             rate: Some(PAYMENTS as f64 / (SECONDS - 1.0)),
             ..Load::new(&self.server, Requests::of(&self.payers, Buyer::payment))
         };
-        let paying = async {
-            sleep(Duration::from_secs(1)).await;
-            payments.run().await
-        };
+        let paying = payments.run_apart(Duration::from_secs(1));
         let (what_happened, paid) = tokio::try_join!(pressure, paying)?;
         paid.rate_of(200).context("a payment was refused")?;
         let peak = peak_mb(pid(&self.server)).context("the server has ended")?;
         row(&[name, &what_happened, &latencies(&paid.latency), &format!("{} MB", figure(peak))]);
-        Ok(())
+        Ok(millis(&paid.latency, 0.99))
     }
 }
 
@@ -75,11 +73,31 @@ fn answers(outcome: &Outcome) -> String {
     )
 }
 
+fn payments_table(title: &str) {
+    table(title, &["Meanwhile", "What happened", "A payment's latency", "Server's peak memory"]);
+}
+
+pub async fn overload(lab: &mut Lab, args: &Args) -> Result<()> {
+    payments_table("Payments in overload");
+    let (connections, stock) = (args.scaled(18_000), args.scaled(600_000));
+    let scene = Scene::new(lab, stock).await?;
+    let flood = Load {
+        connections,
+        reconnects: true,
+        rate: Some(1_000_000.0),
+        time_limit: Duration::from_secs_f64(SECONDS),
+        ..Load::new(&scene.server, Requests::reservations(&scene.crowd(stock)))
+    };
+    let flood = flood.connect().await?;
+    let name =
+        format!("A million buyers a second are due, on {} connections", figure(connections as f64));
+    let p99 = scene.pay_under(&name, async { Ok(answers(&flood.await?)) }).await?;
+    println!("\nThe goal of a p99 under 100 ms is {}.", verdict(p99 < 100.0));
+    Ok(())
+}
+
 pub async fn run(lab: &mut Lab) -> Result<()> {
-    table(
-        "Payments under pressure",
-        &["Meanwhile", "What happened", "A payment's latency", "Server's peak memory"],
-    );
+    payments_table("Payments under pressure");
     let scene = Scene::new(lab, 0).await?;
     scene.pay_under("Nothing", async { Ok(String::new()) }).await?;
 
@@ -88,20 +106,6 @@ pub async fn run(lab: &mut Lab) -> Result<()> {
         Load::new(&scene.server, Requests::reservations(&scene.crowd(200_000))).lasting(SECONDS);
     scene
         .pay_under("Losers saturate the same offer", async { Ok(answers(&losers.run().await?)) })
-        .await?;
-
-    let scene = Scene::new(lab, 600_000).await?;
-    let flood = Load {
-        connections: 18_000,
-        reconnects: true,
-        rate: Some(1_000_000.0),
-        ..Load::new(&scene.server, Requests::reservations(&scene.crowd(600_000)))
-    };
-    let flood = Load { time_limit: Duration::from_secs_f64(SECONDS), ..flood }.connect().await?;
-    scene
-        .pay_under("A million buyers a second are due, on 18,000 connections", async {
-            Ok(answers(&flood.await?))
-        })
         .await?;
 
     let scene = Scene::new(lab, 0).await?;

@@ -15,7 +15,7 @@ use crate::{
     lab::{ALL_ROLES, Lab, until},
     load::Load,
     report::{figure, millis, row, table},
-    requests::{ADMIN_KEY, Buyer, Request, Requests, buyers},
+    requests::{ADDRESS, ADMIN_KEY, Buyer, Request, Requests, buyers},
 };
 
 const ORDERS: usize = 60_000;
@@ -87,8 +87,8 @@ pub async fn run(lab: &mut Lab) -> Result<()> {
         )
     })
     .await?;
-    let address = r#","hold":true,"address":{"name":"A buyer","phone":"13800000000","line":"1 Long Road, Pudong, Shanghai"}"#;
-    measure("Reserve with an address", server, crowd, 202, |buyer| buyer.reservation(address))
+    let address = format!(r#","hold":true{ADDRESS}"#);
+    measure("Reserve with an address", server, crowd, 202, |buyer| buyer.reservation(&address))
         .await?;
     let create = |buyer: &'_ Buyer| format!(r#"{{"id":"{}"}}"#, buyer.order);
     measure("CreateOrder by the buyer", server, crowd, 201, |buyer| {
@@ -135,10 +135,7 @@ pub async fn run(lab: &mut Lab) -> Result<()> {
     }
     for name in ["Order code with a new RS256 token", "Order code with an RS256 token seen before"]
     {
-        measure(name, server, &signed, 200, |buyer| {
-            Request::new("POST /v1/offers/phone-0/codes".into(), &buyer.token)
-        })
-        .await?;
+        measure(name, server, &signed, 200, Buyer::code_request).await?;
     }
 
     let received = Arc::new(AtomicUsize::new(0));
