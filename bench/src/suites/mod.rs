@@ -3,6 +3,7 @@
 mod idle;
 mod large;
 mod latency;
+mod opening;
 mod pressure;
 mod routes;
 mod rush;
@@ -18,6 +19,8 @@ pub enum Suite {
     Rush,
     /// seckill against tuned Redis with addresses, instances, many offers and slow commits
     Shapes,
+    /// 200,000 buyers for 500 units, each on a new connection, against the floor
+    Opening,
     /// Open loop at half of tuned Redis's capacity
     Latency,
     /// An offer with a million orders: rate, memory, cold load, audit, export and search
@@ -38,6 +41,7 @@ impl Suite {
         match self {
             Self::Rush => rush::run(lab, args, rounds).await,
             Self::Shapes => shapes::run(lab, args).await,
+            Self::Opening => opening::run(lab, args).await,
             Self::Latency => latency::run(lab, rounds).await,
             Self::Large => large::run(lab, rounds).await,
             Self::Pressure => pressure::run(lab).await,
