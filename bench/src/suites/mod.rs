@@ -3,6 +3,7 @@
 mod idle;
 mod large;
 mod latency;
+mod lists;
 mod opening;
 mod pressure;
 mod routes;
@@ -29,6 +30,8 @@ pub enum Suite {
     Pressure,
     /// Payments while 18,000 connections ask for more than the server can do
     Overload,
+    /// The list of sales beside the list of offers, with 10,000 live offers
+    Lists,
     /// Every other route
     Routes,
     /// Ten thousand finished offers and no traffic
@@ -46,6 +49,7 @@ impl Suite {
             Self::Large => large::run(lab, rounds).await,
             Self::Pressure => pressure::run(lab).await,
             Self::Overload => pressure::overload(lab, args).await,
+            Self::Lists => lists::run(lab, args).await,
             Self::Routes => routes::run(lab).await,
             Self::Idle => idle::run(lab).await,
         }
