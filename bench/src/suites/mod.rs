@@ -9,6 +9,7 @@ mod pressure;
 mod routes;
 mod rush;
 mod shapes;
+mod snapshot;
 
 use anyhow::Result;
 
@@ -32,6 +33,8 @@ pub enum Suite {
     Overload,
     /// The list of sales beside the list of offers, with 10,000 live offers
     Lists,
+    /// Postgres' cost while a backup holds a snapshot for six minutes
+    Snapshot,
     /// Every other route
     Routes,
     /// Ten thousand finished offers and no traffic
@@ -50,6 +53,7 @@ impl Suite {
             Self::Pressure => pressure::run(lab).await,
             Self::Overload => pressure::overload(lab, args).await,
             Self::Lists => lists::run(lab, args).await,
+            Self::Snapshot => snapshot::run(lab, args).await,
             Self::Routes => routes::run(lab).await,
             Self::Idle => idle::run(lab).await,
         }
