@@ -1,7 +1,7 @@
 // The API's answers, as far as the pages read them. `lib/wire` defines them.
 
 type JsonObject = Record<string, unknown>;
-type List<T> = { items: T[]; next: string | null };
+type List<T> = { items: T[]; next: string | null; unreadable?: string[] };
 type Units = { stock: number; available: number; held: number; sold: number };
 type Variant = Units & { sku: string; title: string };
 type OfferStatus = "draft" | "upcoming" | "live" | "sold_out" | "paused" | "ended";
@@ -20,6 +20,7 @@ interface Offer extends Units {
   currency: string;
   variants: Variant[];
   per_buyer_limit: number;
+  max_lapsed_orders: number | null;
   starts_at: string;
   ends_at: string;
   payment_window_seconds: number;

@@ -34,9 +34,9 @@ pub const DISK_BYTES: &str =
     "SELECT pg_total_relation_size('blocks') + pg_total_relation_size('order_index')";
 
 /// Each of these finds a row for as long as the worker has that work left.
-pub const UNINDEXED: &str = "SELECT FROM streams WHERE indexed_to IS NOT NULL LIMIT 1";
-pub const UNRELAYED: &str = "SELECT FROM streams LEFT JOIN cursors USING (stream) WHERE coalesce(relayed, 0) < version LIMIT 1";
-pub const WATCHED: &str = "SELECT FROM streams WHERE watch_from <= now() LIMIT 1";
+pub const UNINDEXED: &str = "SELECT FROM offers WHERE indexed_to IS NOT NULL LIMIT 1";
+pub const UNRELAYED: &str = "SELECT FROM heads LEFT JOIN cursors USING (stream) WHERE coalesce(relayed, 0) < version LIMIT 1";
+pub const WATCHED: &str = "SELECT FROM offers WHERE watch_from <= now() LIMIT 1";
 
 /// Created and approved.
 const EVENTS_OF_AN_OFFER: usize = 2;
@@ -44,7 +44,7 @@ const EVENTS_OF_AN_OFFER: usize = 2;
 pub const EVENTS_OF_AN_ORDER: usize = 2;
 
 pub fn offers_of_sale(lab: &Lab, sale: &str) -> Result<Vec<Target>> {
-    let rows = lab.sql(&format!("SELECT offer_id, stream FROM streams WHERE sale = '{sale}'"))?;
+    let rows = lab.sql(&format!("SELECT offer_id, stream FROM offers WHERE sale = '{sale}'"))?;
     let target = |row: &str| {
         let (offer, stream) = row.split_once('|')?;
         Some(Target { offer: offer.parse().ok()?, stream: StreamId(stream.parse().ok()?) })
@@ -56,8 +56,15 @@ pub fn offers_of_sale(lab: &Lab, sale: &str) -> Result<Vec<Target>> {
 /// a poll would show the last of them.
 pub async fn until_viewed(lab: &Lab, targets: &[Target], events: usize) -> Result<()> {
     let (mut redis, mut cursors) = (lab.redis()?, redis::pipe());
+    let mut prefix = None::<String>;
+    let has_started = async || {
+        prefix = redis::cmd("SRANDMEMBER").arg("seckill:v2:prefixes").query(&mut redis)?;
+        Ok(prefix.is_some())
+    };
+    until("a projector has started", has_started).await?;
+    let prefix = prefix.unwrap_or_default();
     for target in targets {
-        cursors.cmd("HGET").arg(format!("seckill:v1:orders:{{{}}}", target.stream)).arg("cursor");
+        cursors.cmd("HGET").arg(format!("{prefix}:orders:{{{}}}", target.stream)).arg("cursor");
     }
     let viewed = async || {
         let cursors: Vec<Vec<u8>> = cursors.query(&mut redis)?;
@@ -109,7 +116,9 @@ impl SampleOrders {
             version: 100_000,
             created: false,
             restocked: false,
+            lapsed: false,
             details_changes: 0,
+            paid_free_at: None,
             payments: Vec::new(),
         })
     }

@@ -63,7 +63,8 @@ pub enum Command {
     ///
     /// Columns are named as an offer's fields: sku, title, price, currency, stock, starts_at and
     /// ends_at, and optionally id, sale, list_price, image_url, per_buyer_limit,
-    /// payment_window_seconds, variant_sku and variant_title. Prices are decimals. Nothing is
+    /// max_lapsed_orders, payment_window_seconds, variant_sku and variant_title.
+    /// Prices are decimals. Nothing is
     /// created unless the whole file is good, and running it twice is safe.
     ///
     /// Uses SECKILL_URL and an admin's SECKILL_API_KEY. Exits with 1 if the file has faults.

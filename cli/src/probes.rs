@@ -37,7 +37,7 @@ impl Health {
 /// Buying goes on without Redis and NATS, so only Postgres decides; and a process that only reads
 /// is still of use with Redis alone.
 async fn ready(State(health): State<Arc<Health>>) -> ApiResult {
-    let postgres = health.store.answers().await;
+    let postgres = health.store.log.answers().await;
     let redis = health.models.as_ref().map(|models| models.uses_redis());
     if !(postgres || health.reads_only && redis == Some(true)) {
         return Err(Failure::Unavailable.into());

@@ -31,11 +31,13 @@ pub struct ReplayArgs {
 }
 
 pub async fn run(env: &Environment, args: ReplayArgs) -> Result<bool> {
-    let (store, views) = (env.reachable_store().await?, env.views()?);
-    views.marks().await.context("REDIS_URL")?;
-    let mut heads = store.heads(Scope::Retained).await?.streams;
+    let store = env.reachable_store().await?;
+    store.identity.refresh().await.context("DATABASE_URL")?;
+    let views = env.views(&store)?;
+    views.goods_list().await.context("REDIS_URL")?;
+    let mut heads = store.log.heads(Scope::Retained).await?.streams;
     if let Some(offer) = &args.offer {
-        ensure!(store.stream_of(offer).await?.is_some(), "there is no offer {offer}");
+        ensure!(store.log.stream_of(offer).await?.is_some(), "there is no offer {offer}");
         heads.retain(|head| head.offer == *offer);
         ensure!(!heads.is_empty(), "offer {offer} has been over for a week, so it has no views");
     }
@@ -53,9 +55,10 @@ pub async fn run(env: &Environment, args: ReplayArgs) -> Result<bool> {
         rebuild_goods(&store, &views).await?;
     }
     // Offers that have no views any more are still looked up through the index.
-    for head in store.heads(Scope::All).await?.streams {
+    for head in store.log.heads(Scope::All).await?.streams {
         if args.offer.as_ref().is_none_or(|offer| *offer == head.offer) {
-            let lost = store.check_index(head.stream, head.head.version, !args.check).await?;
+            let lost =
+                store.orders.check_index(head.stream, head.head.version, !args.check).await?;
             differences.extend(lost.into_iter().filter(|_| args.check).map(|order| Difference {
                 offer: Some(head.offer.clone()),
                 order: Some(order),

@@ -14,7 +14,7 @@ use seckill_web::{Gate, Server};
 use seckill_writer::Writer;
 use tokio::{
     net::TcpListener,
-    runtime::{Builder, Handle},
+    runtime::Builder,
     signal::unix::{SignalKind, signal},
     task::JoinSet,
 };
@@ -90,51 +90,44 @@ impl Service {
         };
         let (mut router, mut commands, mut models, mut feed) = (documentation(), None, None, None);
 
+        duties.push(background.identity.clone().keep_fresh().boxed());
         if has(&[Role::CommandApi, Role::Worker, Role::Projector]) {
-            let feed = &*feed
-                .insert(Feed::start(background.clone(), &env.nats()?).await.context("NATS_URL")?);
-            let outbox = feed.clone();
-            let runtime = writers_runtime()?;
-            let writes = {
-                let _in_runtime = runtime.enter();
-                env.store()?
-            };
-            let writer = Writer::start(runtime, writes, has(&[Role::Worker]), move |commit| {
-                outbox.committed(commit)
-            });
-            if has(&[Role::CommandApi, Role::Worker]) {
-                duties.push(writer.clone().look_ahead(background.clone()).boxed());
-            }
-            if has(&[Role::Worker, Role::Projector]) {
-                duties.push(feed.clone().follow().boxed());
-            }
-            if has(&[Role::Worker]) {
-                duties.push(
-                    seckill_worker::run(
-                        background.clone(),
-                        writer.clone(),
-                        feed.clone(),
-                        env.webhooks()?,
-                    )
-                    .boxed(),
-                );
-            }
-            if has(&[Role::Projector]) {
-                duties.push(
-                    seckill_projector::run(background.clone(), env.views()?, feed.clone()).boxed(),
-                );
+            let started =
+                Feed::start(background.clone(), &env.nats()?).await.context("NATS_URL")?;
+            duties.push(started.clone().keep_stream().boxed());
+            feed = Some(started);
+        }
+        let feed_for = |roles| feed.clone().filter(|_| has(roles));
+        if let Some(feed) = feed_for(&[Role::Worker, Role::Projector]) {
+            duties.push(feed.follow().boxed());
+        }
+        if let Some(feed) = feed_for(&[Role::Projector]) {
+            let views = env.views(&background)?;
+            duties.push(seckill_projector::run(background.clone(), views, feed).boxed());
+        }
+        if let Some(feed) = feed_for(&[Role::CommandApi, Role::Worker]) {
+            let (writer, writing) = start_writer(env, feed.clone())?;
+            duties.push(writing);
+            let is_worker = has(&[Role::Worker]);
+            if is_worker {
+                let working =
+                    seckill_worker::run(background.clone(), writer.clone(), feed, env.webhooks()?);
+                duties.push(working.boxed());
             }
             if let Some(gate) = gate.clone().filter(|_| has(&[Role::CommandApi])) {
-                let api = commands.insert(Arc::new(CommandApi {
+                let api = CommandApi {
                     gate,
                     writer,
                     store: background.clone(),
-                }));
+                    creates_orders: is_worker,
+                };
+                let api = commands.insert(Arc::new(api));
                 router = router.merge(seckill_command_api::routes().with_state(Arc::clone(api)));
             }
         }
         if let Some(gate) = gate.clone().filter(|_| has(&[Role::QueryApi])) {
-            let models = models.insert(Arc::new(ReadModels::start(env.store()?, env.views()?)));
+            let models =
+                models.insert(Arc::new(ReadModels::start(env.store()?, env.views(&background)?)));
             let api = Arc::new(QueryApi::new(gate, Arc::clone(models), shutdown.clone()));
             router = router.merge(seckill_query_api::routes().with_state(api));
             router = router.merge(seckill_console::router(env.console(dev)?));
@@ -155,6 +148,7 @@ impl Service {
 
     /// Serves until the shutdown signal. Background work just stops: its progress is in Postgres.
     pub async fn run(self, listener: TcpListener) -> Result<()> {
+        self.store.identity.refresh().await.context("DATABASE_URL")?;
         if !self.store.syncs_to_disk().await.unwrap_or(true) {
             tracing::error!("Postgres runs with fsync off: a power cut can lose accepted orders");
         }
@@ -174,15 +168,22 @@ impl Service {
     }
 }
 
-/// One thread for every four cores. It lasts as long as the process.
-fn writers_runtime() -> Result<Handle> {
+/// The writer gets one thread for every four cores. They last as long as the process.
+fn start_writer(env: &Environment, feed: Feed) -> Result<(Writer, BoxFuture<'static, ()>)> {
     let threads = std::thread::available_parallelism()?.get().div_ceil(4);
     let runtime = Builder::new_multi_thread()
         .worker_threads(threads)
         .thread_name("writer")
         .enable_all()
         .build()?;
-    Ok(Box::leak(Box::new(runtime)).handle().clone())
+    let runtime = Box::leak(Box::new(runtime)).handle().clone();
+    let store = {
+        let _in_runtime = runtime.enter();
+        env.store()?
+    };
+    let on_commit = move |commits| feed.committed(commits);
+    let (writer, task) = Writer::start(runtime, store, env.offer_memory_bytes()?, on_commit);
+    Ok((writer, task.map(|ended| ended.expect("the writer panicked")).boxed()))
 }
 
 fn connection_limit(env: &Environment) -> Result<usize> {

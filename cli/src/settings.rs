@@ -31,6 +31,10 @@ const SETTINGS: &[(&str, &str)] = &[
     ("SECKILL_RATE_LIMIT", "Commands a second for each buyer, burst twice that; 0 for none [20]"),
     ("SECKILL_MAX_CONNECTIONS", "Open connections before buyers get 503 [16384]"),
     ("SECKILL_DB_CONNECTIONS", "Size of each of up to three Postgres pools [8]"),
+    (
+        "SECKILL_OFFER_MEMORY_MB",
+        "Memory for offers' orders; past it, idle offers are unloaded [512]",
+    ),
     ("SECKILL_NAMESPACE", "Prefix of Redis keys and NATS subjects [seckill]"),
     ("SECKILL_NATS_REPLICAS", "Copies of the JetStream stream, when it is created [1]"),
     ("SECKILL_METRICS_LISTEN", "Address and port for Prometheus metrics [none]"),
@@ -125,9 +129,14 @@ impl Environment {
         Ok(store)
     }
 
-    /// A new connection on each call.
-    pub fn views(&self) -> Result<Views> {
-        Views::open(self.required("REDIS_URL")?, self.namespace()?).context("REDIS_URL")
+    /// A new connection on each call, to the views of `store`'s database.
+    pub fn views(&self, store: &Store) -> Result<Views> {
+        let identity = store.identity.clone();
+        Views::open(self.required("REDIS_URL")?, self.namespace()?, identity).context("REDIS_URL")
+    }
+
+    pub fn offer_memory_bytes(&self) -> Result<usize> {
+        Ok((self.count("SECKILL_OFFER_MEMORY_MB", 512, 1_000_000)? as usize) << 20)
     }
 
     pub fn nats(&self) -> Result<NatsSettings> {

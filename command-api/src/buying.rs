@@ -1,11 +1,12 @@
 //! The two requests of the rush.
 
 use axum::{extract::State, http::StatusCode};
-use seckill_domain::{Actor, Command, OfferId, Quantity, Reserve};
+use seckill_domain::{Command, OfferId, Quantity, Reserve};
+use seckill_event_store::Details;
 use seckill_web::{Answer, ApiResult, Body, Buyer, Id, NoBody};
 use seckill_wire::{Envelope, Order, OrderCode, ReserveSeckill, schema};
 
-use crate::{Api, orders::given_details};
+use crate::{Api, orders::run_with_details};
 
 /// Get an order code
 ///
@@ -45,9 +46,10 @@ pub(crate) async fn reserve_seckill(
         sku: request.sku,
         quantity: request.quantity.unwrap_or(Quantity::ONE),
         hold: request.hold.unwrap_or(false),
+        create_at_once: api.creates_orders,
     });
-    let details = given_details(request.address, request.metadata);
-    let order = api.writer.order(Actor::Buyer(buyer), command, details).await?.value;
+    let details = Details { address: request.address, metadata: request.metadata };
+    let order = run_with_details(&api, buyer, command, details).await?.value;
     let location = ["/v1/orders/", order.id.encode(&mut [0; 26])].concat();
     Ok(Answer::ok(&Order::from(order)).status(StatusCode::ACCEPTED).location(&location))
 }

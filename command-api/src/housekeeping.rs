@@ -2,6 +2,7 @@
 
 use axum::extract::State;
 use seckill_domain::{BuyerId, Refusal};
+use seckill_event_store as store;
 use seckill_web::{Admin, Answer, ApiError, ApiResult, Body, Id, NoBody};
 use seckill_wire::{
     DeliveryStatus, Envelope, Erasure, ErrorCode, Page, Redelivery, RehearsalBuyers,
@@ -11,17 +12,21 @@ use crate::Api;
 
 /// Erase a buyer's addresses and order metadata
 ///
-/// The buyer's id and orders stay in the log. Safe to repeat.
+/// The buyer's id and orders stay in the log, and the erasure is recorded. Safe to repeat.
 #[utoipa::path(delete, path = "/v1/admin/buyers/{id}/personal-data", tag = "Orders (staff)", security(("staff" = [])),
     params(("id" = String, Path)),
     responses((status = OK, description = "Erased", body = Envelope<Erasure>)))]
 pub(crate) async fn erase_personal_data(
     State(api): Api,
-    _: Admin,
+    Admin(actor): Admin,
     Id(buyer): Id<BuyerId>,
     _: NoBody,
 ) -> ApiResult {
-    Ok(Answer::ok(&Erasure { orders: api.store.erase(&buyer).await? as u64 }))
+    let store::Erasure { id, at, buyer, actor, orders } =
+        api.store.personal_data.erase(&buyer, &actor).await?;
+    // A restore takes the record back together with the erasure, so the log keeps one as well.
+    tracing::info!(%buyer, actor, orders, "erased a buyer's personal data");
+    Ok(Answer::ok(&Erasure { id, at, buyer_id: buyer, actor, orders }))
 }
 
 /// Send a webhook again, with the same id
@@ -35,7 +40,7 @@ pub(crate) async fn redeliver_webhook(
     _: NoBody,
 ) -> ApiResult {
     let not_found = || ApiError::new(ErrorCode::NotFound, "There is no such delivery.");
-    let webhook_id = api.store.redeliver(id).await?.ok_or_else(not_found)?.webhook_id();
+    let webhook_id = api.store.deliveries.redeliver(id).await?.ok_or_else(not_found)?.webhook_id();
     Ok(Answer::ok(&Redelivery { id, webhook_id, status: DeliveryStatus::Pending }))
 }
 

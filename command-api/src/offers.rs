@@ -30,7 +30,7 @@ pub(crate) async fn create_offer(
 ) -> ApiResult {
     let offer_id = request.id.take().unwrap_or_else(|| OfferId::generate(now(), rand::random()));
     let location = format!("/v1/admin/offers/{offer_id}");
-    let done = api.writer.create(actor, Creation { offer_id, terms: request.into() }).await?;
+    let done = api.writer.create(actor, Creation::new(offer_id, request.into())).await?;
     Ok(Answer::ok(&Offer::of(&done.value, done.now)).created_if(done.changed).location(&location))
 }
 

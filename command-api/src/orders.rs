@@ -1,21 +1,45 @@
 //! An order's life after its reservation.
 
 use axum::extract::State;
-use seckill_domain::{Actor, Command, JsonObject, OrderId, Receipt, Refund};
+use seckill_domain::{self as domain, Actor, BuyerId, Command, OrderId, Receipt, Refund};
 use seckill_event_store::Details;
 use seckill_web::{Answer, ApiResult, Body, Buyer, Caller, Id, NoBody, Payments};
 use seckill_wire::{CreateOrder, Envelope, NewPayment, NewRefund, Order, OrderDetails, schema};
-use seckill_writer::DetailsChange;
+use seckill_writer::{DetailsChange, Done};
 
 use crate::{Api, CommandApi};
 
-/// Details sent along with a command: what is left out stays as it is.
-pub(crate) fn given_details(
-    address: Option<JsonObject>,
-    metadata: Option<JsonObject>,
-) -> Option<Box<DetailsChange>> {
-    let details = Details { address, metadata };
-    (!details.is_empty()).then(|| Box::new(DetailsChange { details, replace: false }))
+/// Runs a buyer's command that carries details, of which a part left out stays as it is.
+///
+/// A command that changes nothing must not drop them. So parts that the order has never had are
+/// then stored, or refused, as a change of its details. A late retry changes nothing.
+pub(crate) async fn run_with_details(
+    api: &CommandApi,
+    buyer: BuyerId,
+    command: Command,
+    details: Details,
+) -> ApiResult<Done<domain::Order>> {
+    let merging = |details: Details| {
+        (!details.is_empty()).then(|| DetailsChange { details: details.into(), replace: false })
+    };
+    let given = merging(details);
+    let mut done = api.writer.order(Actor::Buyer(buyer), command, given.clone()).await?;
+    if let Some(given) = given.filter(|_| !done.changed) {
+        let (id, actor) = (done.value.id, Actor::Buyer(done.value.buyer.clone()));
+        let changing = async {
+            match merging(api.store.personal_data.unseen_parts(&done.value, &given.details).await?)
+            {
+                None => Ok(None),
+                unseen => {
+                    api.writer.order(actor, Command::ChangeDetails(id), unseen).await.map(Some)
+                }
+            }
+        };
+        // Boxed, so that the rush's common case does not carry room for it.
+        let changed = Box::pin(changing).await?;
+        done.value = changed.map_or(done.value, |changed| changed.value);
+    }
+    Ok(done)
 }
 
 async fn run(api: &CommandApi, actor: Actor, command: Command) -> ApiResult {
@@ -33,16 +57,8 @@ pub(crate) async fn create_order(
     Buyer(buyer): Buyer,
     Body(request): Body<CreateOrder>,
 ) -> ApiResult {
-    let (actor, details) = (Actor::Buyer(buyer), given_details(request.address, request.metadata));
-    let mut done =
-        api.writer.order(actor.clone(), Command::CreateOrder(request.id), details.clone()).await?;
-    // If the worker or a payment moved the order on first, this is no repeat, and its details
-    // must be stored or refused rather than dropped.
-    let is_own_creation = done.changed || done.value.created && done.value.reservation.hold;
-    if !is_own_creation && details.is_some() {
-        done.value =
-            api.writer.order(actor, Command::ChangeDetails(request.id), details).await?.value;
-    }
+    let details = Details { address: request.address, metadata: request.metadata };
+    let done = run_with_details(&api, buyer, Command::CreateOrder(request.id), details).await?;
     let answer = Answer::ok(&Order::from(done.value)).created_if(done.changed);
     Ok(answer.location(&format!("/v1/orders/{}", request.id)))
 }
@@ -61,14 +77,15 @@ pub(crate) async fn put_order_details(
 ) -> ApiResult {
     let answer = Answer::ok(&request);
     let details = Details { address: request.address, metadata: request.metadata };
-    let change = Box::new(DetailsChange { details, replace: true });
+    let change = DetailsChange { details: details.into(), replace: true };
     api.writer.order(actor, Command::ChangeDetails(id), Some(change)).await?;
     Ok(answer)
 }
 
 /// Cancel an unpaid order
 ///
-/// By its buyer or an admin. The stock returns at once. Safe to repeat.
+/// By its buyer or an admin. The stock returns at once. An admin may also cancel a free order, and
+/// an expired one so that no late payment revives it. Safe to repeat.
 #[utoipa::path(post, path = "/v1/orders/{id}/cancel", tag = "Buying", security(("buyer" = []), ("staff" = [])),
     params(("id" = schema::OrderId, Path)),
     responses((status = OK, description = "The order", body = Envelope<Order>)))]
@@ -83,8 +100,8 @@ pub(crate) async fn cancel_order(
 
 /// Report a payment
 ///
-/// Role: payments. Money is never refused: a payment that cannot pay for the order is kept as
-/// `refund_due`. A repeated `payment_id` changes nothing.
+/// Role: payments. A payment that cannot pay for the order is kept as `refund_due`. A repeated
+/// `payment_id` changes nothing, and one that another order has is `payment_used`.
 #[utoipa::path(post, path = "/v1/orders/{id}/payments", tag = "Payments", security(("staff" = [])),
     params(("id" = schema::OrderId, Path)), request_body = NewPayment,
     responses((status = OK, description = "The order", body = Envelope<Order>)))]

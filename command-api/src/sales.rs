@@ -12,7 +12,7 @@ use crate::{Api, CommandApi, offers};
 const AT_ONCE: usize = 64;
 
 async fn run(api: &CommandApi, sale: &SaleName, actor: Actor, command: Command) -> ApiResult {
-    let found = api.store.find_offers(Some(sale), None, usize::MAX, |_| true).await?;
+    let found = api.store.offers.find(Some(sale), None, usize::MAX, |_| true).await?;
     if found.is_empty() {
         return Err(ApiError::new(ErrorCode::NotFound, "No offer belongs to a sale of this name."));
     }

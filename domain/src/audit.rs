@@ -1,4 +1,4 @@
-//! Judges a recorded history by the rules.
+//! Judges a recorded history by the rules that it ran under.
 
 use crate::{
     Actor, Change, Command, Event, Offer, OfferChange, OrderChange, Permit, Refusal, Reserve,
@@ -20,31 +20,68 @@ pub enum Violation {
     Repeated,
     #[error("the rules give another result: {0}")]
     Differs(String),
+    #[error("a stream never goes back to older rules")]
+    OlderRules,
+    #[error("the last decision is unfinished: {0} is missing")]
+    Unfinished(String),
 }
 
-impl Offer {
-    /// Like [`Offer::opened_by`], for an event that is not trusted.
-    pub fn audited(stream: StreamId, event: &Event) -> Result<Self, Violation> {
-        let offer = Self::opened_by(stream, event).ok_or(Violation::MisplacedCreation)?;
+/// An offer that is folded from events that are not trusted.
+pub struct Audit {
+    offer: Offer,
+    /// The rest of the latest decision: the change that must come next.
+    follow_up: Option<Change>,
+}
+
+impl Audit {
+    /// Starts from a stream's first event.
+    pub fn start(stream: StreamId, event: &Event) -> Result<Self, Violation> {
+        let offer = Offer::opened_by(stream, event).ok_or(Violation::MisplacedCreation)?;
         ensure_actor(event)?;
         // The list of currencies changes over the years, and must not spoil an old log.
-        match offer.summary.terms.validate() {
+        match offer.summary.terms.validate_under(offer.summary.rules, None) {
             Err(Refusal::Invalid(faults))
                 if faults.iter().all(|fault| fault.field == "currency") => {}
             verdict => verdict?,
         }
-        Ok(offer)
+        Ok(Self { offer, follow_up: None })
     }
 
-    /// Checks that the command behind `event`, given now, would record exactly `event`.
-    /// So every rule is audited, and none is written twice.
-    pub fn audit(&self, event: &Event) -> Result<(), Violation> {
-        if event.at < self.summary.updated_at {
+    pub fn offer(&self) -> &Offer {
+        &self.offer
+    }
+
+    /// Checks that the command behind `event`, given now, would record exactly `event`, and
+    /// applies it. So every rule is audited, and none is written twice.
+    pub fn push(&mut self, event: &Event) -> Result<(), Violation> {
+        if event.at < self.offer.summary.updated_at {
             return Err(Violation::TimeRanBackwards);
         }
         ensure_actor(event)?;
-        let decide = |command| self.decide(&event.actor, &command, event.at);
-        let decided = match &event.change {
+        let expected = match &self.follow_up {
+            Some(change) => change.clone(),
+            None => self.decide_again(event)?.ok_or(Violation::Repeated)?,
+        };
+        if expected != event.change {
+            return Err(Violation::Differs(describe(&expected)));
+        }
+        self.offer.apply(event);
+        self.follow_up = self.offer.follow_up(event);
+        Ok(())
+    }
+
+    /// Checks that the history does not end in the middle of a decision.
+    pub fn finish(&self) -> Result<(), Violation> {
+        self.follow_up
+            .as_ref()
+            .map_or(Ok(()), |change| Err(Violation::Unfinished(describe(change))))
+    }
+
+    fn decide_again(&self, event: &Event) -> Result<Option<Change>, Violation> {
+        let summary = &self.offer.summary;
+        let decide =
+            |command| self.offer.decide_under(summary.rules, &event.actor, &command, event.at);
+        Ok(match &event.change {
             Change::Created(_) => return Err(Violation::MisplacedCreation),
             Change::Offer(change) => match change {
                 OfferChange::Approved => decide(Command::Approve)?,
@@ -53,33 +90,35 @@ impl Offer {
                 OfferChange::Closed => decide(Command::Close)?,
                 OfferChange::Settled(_) => decide(Command::Settle)?,
                 OfferChange::Edited(terms) => {
-                    self.summary.replace_terms((**terms).clone())?.map(Change::Offer)
+                    summary.replace_terms(summary.rules, (**terms).clone())?.map(Change::Offer)
+                }
+                OfferChange::RulesChanged(new) if new.rules < summary.rules => {
+                    return Err(Violation::OlderRules);
+                }
+                OfferChange::RulesChanged(new) => {
+                    (new.rules > summary.rules).then(|| event.change.clone())
                 }
             },
             Change::Reserved { order, buyer, reservation } => decide(Command::Reserve(Reserve {
                 buyer: buyer.clone(),
-                permit: Permit { order: *order, price_revision: self.summary.price_revision },
+                permit: Permit { order: *order, price_revision: summary.price_revision },
                 sku: Some(reservation.sku.clone()),
                 quantity: reservation.quantity,
                 hold: reservation.hold,
+                create_at_once: false,
             }))?,
             &Change::Order(id, ref change) => decide(match change {
                 OrderChange::Created => Command::CreateOrder(id),
                 OrderChange::DetailsChanged => Command::ChangeDetails(id),
                 OrderChange::Cancelled => Command::Cancel(id),
-                OrderChange::Expired => Command::Expire(id),
+                OrderChange::Expired | OrderChange::PaidFree => Command::Expire(id),
                 OrderChange::Paid(receipt) => Command::Pay(id, receipt.clone()),
                 OrderChange::RefundDue(due) => Command::Pay(id, Box::new(due.payment.clone())),
                 OrderChange::PaymentRefunded(refund) | OrderChange::Refunded(refund) => {
                     Command::Refund(id, refund.clone())
                 }
             })?,
-        };
-        match decided {
-            Some(change) if change == event.change => Ok(()),
-            Some(change) => Err(Violation::Differs(describe(&change))),
-            None => Err(Violation::Repeated),
-        }
+        })
     }
 }
 
@@ -87,7 +126,8 @@ fn ensure_actor(event: &Event) -> Result<(), Violation> {
     let allowed = match (&event.change, &event.actor) {
         (Change::Reserved { buyer, .. }, actor) => matches!(actor, Actor::Buyer(id) if id == buyer),
         (
-            Change::Offer(OfferChange::Settled(_)) | Change::Order(_, OrderChange::Expired),
+            Change::Offer(OfferChange::Settled(_) | OfferChange::RulesChanged(_))
+            | Change::Order(_, OrderChange::Expired | OrderChange::PaidFree),
             actor,
         ) => *actor == Actor::Worker,
         (Change::Order(_, OrderChange::Created), actor) => !matches!(actor, Actor::Staff(_)),

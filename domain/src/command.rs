@@ -26,7 +26,10 @@ pub struct Reserve {
     pub permit: Permit,
     pub sku: Option<Sku>,
     pub quantity: Quantity,
+    /// Leaves the order for its buyer to create.
     pub hold: bool,
+    /// Creates an order that is not held in the same decision, which saves the worker a commit.
+    pub create_at_once: bool,
 }
 
 /// What an order code says once its signature has been checked.

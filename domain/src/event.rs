@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Actor, BuyerId, Currency, Money, OfferId, OrderId, PaymentId, Quantity, RefundId, Sku, Terms,
-    Timestamp, Title,
+    Actor, BuyerId, Currency, Money, OfferId, OrderId, PaymentId, Quantity, RefundId, Rules, Sku,
+    Terms, Timestamp, Title,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -34,6 +34,8 @@ pub enum OfferChange {
     Closed,
     Edited(Box<Terms>),
     Settled(Settlement),
+    /// The events after this one were decided by newer rules.
+    RulesChanged(RulesChange),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,7 +46,9 @@ pub enum OrderChange {
     Cancelled,
     Expired,
     Paid(Box<Receipt>),
-    RefundDue(Box<Misdirected>),
+    /// The total is zero, so the order is paid without a payment.
+    PaidFree,
+    RefundDue(Box<UnappliedPayment>),
     /// A payment that was never applied went back; the order stays as it is.
     PaymentRefunded(Box<Refund>),
     /// The applied payment went back.
@@ -56,6 +60,19 @@ pub enum OrderChange {
 pub struct Creation {
     pub offer_id: OfferId,
     pub terms: Terms,
+    pub rules: Rules,
+}
+
+impl Creation {
+    pub fn new(offer_id: OfferId, terms: Terms) -> Self {
+        Self { offer_id, terms, rules: Rules::CURRENT }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RulesChange {
+    pub rules: Rules,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -93,7 +110,7 @@ pub struct Receipt {
 /// Money that arrived and cannot pay for the order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Misdirected {
+pub struct UnappliedPayment {
     pub payment: Receipt,
     pub reason: RefundReason,
 }
@@ -105,7 +122,7 @@ pub enum RefundReason {
     Cancelled,
     WrongCurrency,
     WrongAmount,
-    /// The order had expired, and its units or the buyer's allowance had gone, or the offer had settled.
+    /// The order had expired, and could not be revived.
     Expired,
 }
 
@@ -158,6 +175,7 @@ event_types! {
     OrderCancelled "order_cancelled" Self::Order(_, OrderChange::Cancelled),
     OrderExpired "order_expired" Self::Order(_, OrderChange::Expired),
     OrderPaid "order_paid" Self::Order(_, OrderChange::Paid(_)),
+    OrderPaidFree "order_paid_free" Self::Order(_, OrderChange::PaidFree),
     OrderRefunded "order_refunded" Self::Order(_, OrderChange::Refunded(_)),
     PaymentRefundDue "payment_refund_due" Self::Order(_, OrderChange::RefundDue(_)),
     PaymentRefunded "payment_refunded" Self::Order(_, OrderChange::PaymentRefunded(_)),
@@ -168,6 +186,7 @@ event_types! {
     OfferClosed "offer_closed" Self::Offer(OfferChange::Closed),
     OfferEdited "offer_edited" Self::Offer(OfferChange::Edited(_)),
     OfferSettled "offer_settled" Self::Offer(OfferChange::Settled(_)),
+    OfferRulesChanged "offer_rules_changed" Self::Offer(OfferChange::RulesChanged(_)),
 }
 
 impl Change {

@@ -69,7 +69,13 @@ whole_number!(
 );
 
 impl Quantity {
-    pub const ONE: Self = Self(1);
+    pub const ONE: Self = Self::literal(1);
+
+    /// For constants, where a value out of range stops the build.
+    pub(crate) const fn literal(value: u32) -> Self {
+        assert!(value >= 1 && value <= 1_000_000);
+        Self(value)
+    }
 }
 
 impl Money {

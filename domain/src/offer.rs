@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use crate::{
-    Actor, Change, Command, Creation, Event, Order, OrderId, Refusal, Reservation, StreamId,
-    Summary, Timestamp,
+    Actor, Change, Command, Creation, Event, OfferChange, Order, OrderChange, OrderId, Refusal,
+    Reservation, Rules, RulesChange, StreamId, Summary, Timestamp,
     order_book::{Journal, OrderBook},
 };
 
@@ -64,6 +64,14 @@ impl Offer {
         self.orders.iter()
     }
 
+    /// About how much memory the offer takes, for a cache's budget.
+    pub fn approximate_bytes(&self) -> usize {
+        const BYTES_FOR_AN_ORDER: usize = 300;
+        let terms = &self.summary.terms;
+        let variants = terms.variants.iter().map(|one| 100 + one.sku.len() + one.title.len());
+        8192 + variants.sum::<usize>() + BYTES_FOR_AN_ORDER * self.orders.len()
+    }
+
     pub fn apply(&mut self, event: &Event) {
         let summary = &mut self.summary;
         summary.version = event.version;
@@ -86,10 +94,20 @@ impl Offer {
         }
     }
 
-    /// What `command` would change at `now`. `Ok(None)` is a success with nothing to record,
-    /// such as a repeat.
+    /// The first change that `command` would make at `now`. `Ok(None)` is a success with nothing
+    /// to record, such as a repeat.
     pub fn decide(
         &self,
+        actor: &Actor,
+        command: &Command,
+        now: Timestamp,
+    ) -> Result<Option<Change>, Refusal> {
+        self.decide_under(Rules::CURRENT, actor, command, now)
+    }
+
+    pub(crate) fn decide_under(
+        &self,
+        rules: Rules,
         actor: &Actor,
         command: &Command,
         now: Timestamp,
@@ -107,32 +125,73 @@ impl Offer {
             Command::Pause => summary.pause().map(on_offer),
             Command::Resume => summary.resume().map(on_offer),
             Command::Close => Ok(on_offer(summary.close())),
-            Command::Edit(edit) => summary.edit(edit).map(on_offer),
+            Command::Edit(edit) => summary.edit(rules, edit).map(on_offer),
             Command::Settle => summary.settle(now).map(on_offer),
             Command::IssueCode(buyer) => summary.ensure_open_to(buyer, now).map(|()| None),
             Command::Reserve(request) => self.reserve(request, now),
             Command::CreateOrder(id) => order(id)?.create(now).map(on_order(id)),
             Command::ChangeDetails(id) => order(id)?.change_details(actor).map(on_order(id)),
-            Command::Cancel(id) => order(id)?.cancel().map(on_order(id)),
-            Command::Expire(id) => order(id)?.expire(now).map(on_order(id)),
-            Command::Pay(id, receipt) => Ok(on_order(id)(self.pay(order(id)?, receipt))),
+            Command::Cancel(id) => order(id)?.cancel(rules, actor).map(on_order(id)),
+            Command::Expire(id) => order(id)?.expire(rules, now).map(on_order(id)),
+            Command::Pay(id, receipt) => self.pay(rules, order(id)?, receipt).map(on_order(id)),
             Command::Refund(id, refund) => order(id)?.refund(refund).map(on_order(id)),
         }
     }
 
-    /// Decides, and applies the event if there is one.
+    /// The worker's change that must come right after `event`, which has just been applied.
+    pub(crate) fn follow_up(&self, event: &Event) -> Option<Change> {
+        match event.change {
+            Change::Order(id, OrderChange::Created) => {
+                let change = self.order(id)?.pay_if_free(self.summary.rules)?;
+                Some(Change::Order(id, change))
+            }
+            _ => None,
+        }
+    }
+
+    /// Decides, applies each event of the decision, and hands it to `record`. The events must be
+    /// stored together or not at all. Returns whether there were any.
     pub fn execute(
         &mut self,
         actor: &Actor,
         command: &Command,
         now: Timestamp,
-    ) -> Result<Option<Event>, Refusal> {
-        Ok(self.decide(actor, command, now)?.map(|change| {
-            let (version, at) = (self.summary.version + 1, self.clock(now));
-            let event = Event { version, at, actor: actor.clone(), change };
+        mut record: impl FnMut(Event),
+    ) -> Result<bool, Refusal> {
+        let Some(change) = self.decide(actor, command, now)? else {
+            return Ok(false);
+        };
+        if self.summary.rules < Rules::CURRENT {
+            let upgrade = OfferChange::RulesChanged(RulesChange { rules: Rules::CURRENT });
+            self.emit(Actor::Worker, Change::Offer(upgrade), now, &mut record);
+        }
+        self.emit(actor.clone(), change, now, &mut record);
+        if let Command::Reserve(request) = command
+            && request.create_at_once
+            && !request.hold
+        {
+            let created = Change::Order(request.permit.order, OrderChange::Created);
+            self.emit(Actor::Worker, created, now, &mut record);
+        }
+        Ok(true)
+    }
+
+    /// Applies and records a change, and then each follow-up.
+    fn emit(
+        &mut self,
+        actor: Actor,
+        change: Change,
+        now: Timestamp,
+        record: &mut impl FnMut(Event),
+    ) {
+        let mut next = Some((actor, change));
+        while let Some((actor, change)) = next {
+            let event =
+                Event { version: self.summary.version + 1, at: self.clock(now), actor, change };
             self.apply(&event);
-            event
-        }))
+            next = self.follow_up(&event).map(|change| (Actor::Worker, change));
+            record(event);
+        }
     }
 
     /// Makes changes that can be taken back, at a cost that does not grow with the offer.
@@ -154,10 +213,7 @@ impl Offer {
         now.max(self.summary.updated_at)
     }
 
-    /// To a buyer, another buyer's order does not exist.
     fn order_seen_by(&self, actor: &Actor, id: OrderId) -> Result<&Order, Refusal> {
-        self.order(id)
-            .filter(|order| !matches!(actor, Actor::Buyer(buyer) if *buyer != order.buyer))
-            .ok_or(Refusal::NoSuchOrder)
+        self.order(id).filter(|order| order.is_visible_to(actor)).ok_or(Refusal::NoSuchOrder)
     }
 }

@@ -3,7 +3,7 @@ use std::{fmt, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    BuyerId, Change, Event, Money, OrderChange, OrderId, PaymentId, Receipt, RefundId,
+    Actor, BuyerId, Change, Event, Money, OrderChange, OrderId, PaymentId, Receipt, RefundId,
     RefundReason, Reservation, Timestamp, Units,
 };
 
@@ -73,7 +73,11 @@ pub struct Order {
     /// Whether CreateOrder has happened, whatever came after.
     pub created: bool,
     pub restocked: bool,
+    /// Whether its buyer cancelled it or let it expire, and has not paid for it since.
+    pub lapsed: bool,
     pub details_changes: u8,
+    /// When an order with a total of zero became paid. Such an order has no applied payment.
+    pub paid_free_at: Option<Timestamp>,
     pub payments: Vec<Payment>,
 }
 
@@ -92,7 +96,9 @@ impl Order {
             version: event.version,
             created: false,
             restocked: false,
+            lapsed: false,
             details_changes: 0,
+            paid_free_at: None,
             payments: Vec::new(),
         })
     }
@@ -118,11 +124,17 @@ impl Order {
             OrderChange::DetailsChanged => {
                 self.details_changes = self.details_changes.saturating_add(1)
             }
-            OrderChange::Cancelled => self.status = OrderStatus::Cancelled,
-            OrderChange::Expired => self.status = OrderStatus::Expired,
+            OrderChange::Cancelled => {
+                self.status = OrderStatus::Cancelled;
+                self.lapsed |= matches!(event.actor, Actor::Buyer(_));
+            }
+            OrderChange::Expired => (self.status, self.lapsed) = (OrderStatus::Expired, true),
             OrderChange::Paid(receipt) => {
-                self.status = OrderStatus::Paid;
+                (self.status, self.lapsed) = (OrderStatus::Paid, false);
                 self.receive(receipt, event.at, None);
+            }
+            OrderChange::PaidFree => {
+                (self.status, self.paid_free_at) = (OrderStatus::Paid, Some(event.at));
             }
             OrderChange::RefundDue(due) => self.receive(&due.payment, event.at, Some(due.reason)),
             OrderChange::PaymentRefunded(refund) => self.repay(refund),
@@ -147,13 +159,22 @@ impl Order {
         }
     }
 
+    /// To a buyer, another buyer's order does not exist.
+    pub fn is_visible_to(&self, actor: &Actor) -> bool {
+        !matches!(actor, Actor::Buyer(buyer) if *buyer != self.buyer)
+    }
+
     pub fn total(&self) -> Money {
         self.reservation.unit_price.times(self.reservation.quantity)
     }
 
+    pub fn is_free(&self) -> bool {
+        self.reservation.unit_price.get() == 0
+    }
+
     pub fn paid_at(&self) -> Option<Timestamp> {
         let applied = self.payments.iter().find(|payment| payment.reason.is_none());
-        applied.map(|payment| payment.at)
+        applied.map(|payment| payment.at).or(self.paid_free_at)
     }
 
     pub fn payment(&self, id: &PaymentId) -> Option<&Payment> {

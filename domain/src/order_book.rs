@@ -35,8 +35,28 @@ impl Key {
 #[derive(Clone, Copy, Debug)]
 struct Account {
     latest: Key,
+    usage: Usage,
+}
+
+/// What counts against a buyer's limits.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Usage {
     /// Units held or bought.
-    units: u32,
+    pub units: u32,
+    pub lapsed_orders: u32,
+}
+
+impl Usage {
+    fn of(order: &Order) -> Self {
+        Self { units: order.units().taken() as u32, lapsed_orders: order.lapsed.into() }
+    }
+
+    /// Takes one order's share out as it was, and puts it in as it is now.
+    fn replace(&mut self, before: Self, after: Self) {
+        self.units = self.units.saturating_sub(before.units).saturating_add(after.units);
+        self.lapsed_orders =
+            self.lapsed_orders.saturating_sub(before.lapsed_orders) + after.lapsed_orders;
+    }
 }
 
 /// An offer's orders, indexed for the rules. The indexes hold places rather than copies of ids,
@@ -72,14 +92,18 @@ impl OrderBook {
         self.slots.iter().map(|slot| &slot.order)
     }
 
-    pub fn units_of(&self, buyer: &BuyerId) -> u64 {
-        self.account(buyer).map_or(0, |account| account.units.into())
+    pub fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub fn usage_of(&self, buyer: &BuyerId) -> Usage {
+        self.account(buyer).map(|account| account.usage).unwrap_or_default()
     }
 
     /// The orders that count against the buyer's limit, oldest first.
     pub fn counted_for(&self, buyer: &BuyerId) -> Vec<OrderId> {
         let mut orders = Vec::new();
-        let mut unexplained = self.units_of(buyer);
+        let mut unexplained = u64::from(self.usage_of(buyer).units);
         let mut next = self.account(buyer).map(|account| account.latest.index);
         while let Some(index) = next.filter(|_| unexplained > 0) {
             let Slot { order, previous } = &self.slots[index as usize];
@@ -108,15 +132,15 @@ impl OrderBook {
         self.by_id.insert_unique(spread(hash), Key { hash, index }, |key| spread(key.hash));
 
         let latest = Key { hash: self.hash(&order.buyer), index };
-        let units = order.reservation.quantity.get();
+        let usage = Usage::of(&order);
         let previous = match self.account_mut(&order.buyer) {
             Some(account) => {
-                account.units = account.units.saturating_add(units);
+                account.usage.replace(Usage::default(), usage);
                 Some(std::mem::replace(&mut account.latest, latest).index)
             }
             None => {
                 let rehash = |account: &Account| spread(account.latest.hash);
-                self.by_buyer.insert_unique(spread(latest.hash), Account { latest, units }, rehash);
+                self.by_buyer.insert_unique(spread(latest.hash), Account { latest, usage }, rehash);
                 None
             }
         };
@@ -140,13 +164,13 @@ impl OrderBook {
         if let Some(journal) = self.journal.as_mut().filter(|kept| (index as usize) < kept.count) {
             journal.before.push(order.clone());
         }
-        let before = order.units().taken() as u32;
+        let before = Usage::of(order);
         change(order);
-        let after = order.units().taken() as u32;
+        let after = Usage::of(order);
         if before != after {
             let buyer = order.buyer.clone();
             if let Some(account) = self.account_mut(&buyer) {
-                account.units = account.units.saturating_sub(before).saturating_add(after);
+                account.usage.replace(before, after);
             }
         }
         self.drop_what_is_not_due();
@@ -188,7 +212,7 @@ impl OrderBook {
             (Ok(entry), Some(previous)) => {
                 let account = entry.into_mut();
                 account.latest.index = previous;
-                account.units = account.units.saturating_sub(order.units().taken() as u32);
+                account.usage.replace(Usage::of(&order), Usage::default());
             }
             (Ok(entry), None) => drop(entry.remove()),
             (Err(_), _) => {}

@@ -62,6 +62,12 @@ pub enum Refusal {
     InsufficientStock { available: u64 },
     #[error("This would pass the limit of {limit} for each buyer.")]
     LimitReached { limit: u32, orders: Vec<OrderId> },
+    #[error(
+        "This buyer has cancelled or left unpaid {limit} orders of this offer, which is the limit."
+    )]
+    TooManyLapsed { limit: u32, orders: Vec<OrderId> },
+    #[error("This payment_id was already reported on order {order}.")]
+    PaymentUsed { order: OrderId },
     #[error("{0}")]
     InvalidState(String),
     #[error("An offer with this id exists, with other terms.")]

@@ -1,8 +1,11 @@
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Creation, Line, OfferChange, OfferId, Order, OrderStatus, StreamId, Terms, Timestamp};
+use crate::{
+    Creation, OfferChange, OfferId, Order, OrderStatus, Rules, StockItem, StreamId, Terms,
+    Timestamp,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,6 +31,15 @@ impl Units {
     }
 }
 
+/// The part of a [`Summary`] that orders change.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Counts {
+    /// One for each of the terms' stock items.
+    pub units: Vec<Units>,
+    pub orders: BTreeMap<OrderStatus, u64>,
+    pub refunds_due: u64,
+}
+
 /// An offer without its orders: all that lists, checkout and the stream's head need.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
@@ -35,15 +47,17 @@ pub struct Summary {
     pub stream: StreamId,
     pub version: u64,
     pub updated_at: Timestamp,
-    pub terms: Terms,
+    pub terms: Arc<Terms>,
+    /// The rules that the stream's latest event was decided by.
+    pub rules: Rules,
     /// Counts price changes; an order code is good for one revision.
     pub price_revision: u32,
     pub approved: bool,
     pub paused: bool,
     pub closed_at: Option<Timestamp>,
     pub settled: bool,
-    /// One for each of the terms' lines.
-    units: Vec<Units>,
+    /// One for each of the terms' stock items.
+    pub units: Vec<Units>,
     /// How many orders have each status.
     pub orders: BTreeMap<OrderStatus, u64>,
     /// How many orders have a payment that is due for refund.
@@ -57,13 +71,14 @@ impl Summary {
             stream,
             version: 1,
             updated_at: at,
-            terms: creation.terms.clone(),
+            terms: Arc::new(creation.terms.clone()),
+            rules: creation.rules,
             price_revision: 0,
             approved: false,
             paused: false,
             closed_at: None,
             settled: false,
-            units: vec![Units::default(); creation.terms.lines().count()],
+            units: vec![Units::default(); creation.terms.items().count()],
             orders: BTreeMap::new(),
             refunds_due: 0,
         }
@@ -76,10 +91,11 @@ impl Summary {
             OfferChange::Resumed => self.paused = false,
             OfferChange::Closed => self.closed_at = Some(at),
             OfferChange::Settled(_) => self.settled = true,
+            OfferChange::RulesChanged(change) => self.rules = change.rules,
             OfferChange::Edited(terms) => {
                 self.price_revision += u32::from(terms.price != self.terms.price);
-                self.terms = Terms::clone(terms);
-                self.units.resize(terms.lines().count(), Units::default());
+                self.terms = Arc::new(Terms::clone(terms));
+                self.units.resize(terms.items().count(), Units::default());
             }
         }
     }
@@ -91,19 +107,33 @@ impl Summary {
         };
         add(self.orders.entry(order.status).or_default(), 1);
         add(&mut self.refunds_due, order.has_refund_due().into());
-        if let Ok(line) = self.terms.line(Some(&order.reservation.sku)) {
-            let (total, part) = (&mut self.units[line.index], order.units());
+        if let Ok(item) = self.terms.item(Some(&order.reservation.sku)) {
+            let (total, part) = (&mut self.units[item.index], order.units());
             add(&mut total.held, part.held);
             add(&mut total.sold, part.sold);
         }
     }
 
-    pub fn units_of(&self, line: Line<'_>) -> Units {
-        self.units.get(line.index).copied().unwrap_or_default()
+    pub fn counts(&self) -> Counts {
+        Counts {
+            units: self.units.clone(),
+            orders: self.orders.clone(),
+            refunds_due: self.refunds_due,
+        }
     }
 
-    pub fn available_of(&self, line: Line<'_>) -> u64 {
-        u64::from(line.stock.get()).saturating_sub(self.units_of(line).taken())
+    /// The summary at a later event, if only orders have changed since this one.
+    pub fn advanced(self, version: u64, updated_at: Timestamp, counts: Counts) -> Self {
+        let Counts { units, orders, refunds_due } = counts;
+        Self { version, updated_at, units, orders, refunds_due, ..self }
+    }
+
+    pub fn units_of(&self, item: StockItem<'_>) -> Units {
+        self.units.get(item.index).copied().unwrap_or_default()
+    }
+
+    pub fn available_of(&self, item: StockItem<'_>) -> u64 {
+        u64::from(item.stock.get()).saturating_sub(self.units_of(item).taken())
     }
 
     pub fn units(&self) -> Units {
@@ -114,11 +144,11 @@ impl Summary {
     }
 
     pub fn stock(&self) -> u64 {
-        self.terms.lines().map(|line| u64::from(line.stock.get())).sum()
+        self.terms.items().map(|item| u64::from(item.stock.get())).sum()
     }
 
     pub fn available(&self) -> u64 {
-        self.terms.lines().map(|line| self.available_of(line)).sum()
+        self.terms.items().map(|item| self.available_of(item)).sum()
     }
 
     pub fn orders_with(&self, status: OrderStatus) -> u64 {
@@ -128,6 +158,11 @@ impl Summary {
     /// Whether real buyers can see the offer.
     pub fn is_public(&self) -> bool {
         self.approved && !self.terms.rehearsal
+    }
+
+    /// Whether the offer is on the goods list.
+    pub fn is_listed(&self) -> bool {
+        self.is_public() && !self.settled
     }
 
     pub fn has_ended(&self, now: Timestamp) -> bool {

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Currency, Fault, ImageUrl, JsonObject, Money, Quantity, Refusal, SaleName, Sku, Stock,
+    Currency, Fault, ImageUrl, JsonObject, Money, Quantity, Refusal, Rules, SaleName, Sku, Stock,
     Timestamp, Title,
 };
 
@@ -26,6 +26,8 @@ pub struct Terms {
     pub metadata: Option<JsonObject>,
     /// Hidden from real buyers, open only to pretend ones, and silent towards the shop.
     pub rehearsal: bool,
+    /// How many of a buyer's orders may lapse before that buyer is refused. `None` is no limit.
+    pub max_lapsed_orders: Option<Quantity>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,7 +40,7 @@ pub struct Variant {
 
 /// Something with its own stock: a variant, or the whole of an offer that has none.
 #[derive(Clone, Copy, Debug)]
-pub struct Line<'a> {
+pub struct StockItem<'a> {
     pub index: usize,
     pub sku: &'a Sku,
     pub variant: Option<&'a Title>,
@@ -46,24 +48,25 @@ pub struct Line<'a> {
 }
 
 impl Terms {
+    pub const DEFAULT_MAX_LAPSED_ORDERS: Quantity = Quantity::literal(5);
     const MAX_VARIANTS: usize = 200;
     const MAX_PAYMENT_WINDOW_SECONDS: u32 = 30 * 24 * 3600;
 
-    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+    pub fn items(&self) -> impl Iterator<Item = StockItem<'_>> {
         let whole = self.stock.map(|stock| (&self.sku, None, stock));
         let variants = self.variants.iter();
         let variants = variants.map(|variant| (&variant.sku, Some(&variant.title), variant.stock));
-        let lines = whole.into_iter().chain(variants).enumerate();
-        lines.map(|(index, (sku, variant, stock))| Line { index, sku, variant, stock })
+        let items = whole.into_iter().chain(variants).enumerate();
+        items.map(|(index, (sku, variant, stock))| StockItem { index, sku, variant, stock })
     }
 
-    /// The line that a buyer means. The SKU may be left out where there is no choice.
-    pub fn line(&self, sku: Option<&Sku>) -> Result<Line<'_>, Refusal> {
+    /// The item that a buyer means. The SKU may be left out where there is no choice.
+    pub fn item(&self, sku: Option<&Sku>) -> Result<StockItem<'_>, Refusal> {
         if sku.is_none() && self.variants.len() > 1 {
             return Err(Refusal::invalid("sku", "is required, as this offer has variants"));
         }
-        self.lines()
-            .find(|line| sku.is_none_or(|sku| sku == line.sku))
+        self.items()
+            .find(|item| sku.is_none_or(|sku| sku == item.sku))
             .ok_or_else(|| Refusal::invalid("sku", "is not sold in this offer"))
     }
 
@@ -71,8 +74,20 @@ impl Terms {
         self.sku == *sku || self.variants.iter().any(|variant| variant.sku == *sku)
     }
 
-    /// Checks what no single field can know.
+    /// The names by which offers are grouped and goods are told apart, each with its field.
+    fn names(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let sale = self.sale.as_deref().map(|name| ("sale", name));
+        let variants = self.variants.iter().map(|variant| ("variants", variant.sku.as_str()));
+        sale.into_iter().chain([("sku", self.sku.as_str())]).chain(variants)
+    }
+
+    /// Checks the terms of a new offer for what no single field can know.
     pub fn validate(&self) -> Result<(), Refusal> {
+        self.validate_under(Rules::CURRENT, None)
+    }
+
+    /// `old` is the terms that these replace, whose names stay allowed.
+    pub(crate) fn validate_under(&self, rules: Rules, old: Option<&Self>) -> Result<(), Refusal> {
         let mut faults = Vec::new();
         let mut require = |holds: bool, field: &str, problem: &str| {
             if !holds {
@@ -102,8 +117,22 @@ impl Terms {
         if let Some(pair) = skus.windows(2).find(|pair| pair[0] == pair[1]) {
             require(false, "variants", &format!("SKU {} appears twice", pair[0]));
         }
+        let is_new = |name: &(_, &str)| old.is_none_or(|old| !old.names().any(|own| own == *name));
+        let padded = self.names().filter(|(_, name)| rules >= Rules::V2 && is_padded(name));
+        for (field, name) in padded.filter(is_new) {
+            require(false, field, &format!("{name:?} must not start or end with a space"));
+        }
         if faults.is_empty() { Ok(()) } else { Err(Refusal::Invalid(faults)) }
     }
+}
+
+/// Such a name looks like another one, and forms and spreadsheets drop the difference.
+fn is_padded(name: &str) -> bool {
+    let is_blank = |c: char| {
+        c.is_whitespace()
+            || matches!(c, '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{2060}' | '\u{FEFF}')
+    };
+    name.starts_with(is_blank) || name.ends_with(is_blank)
 }
 
 /// The fields to change. `Some(None)` clears an optional field.
@@ -123,6 +152,7 @@ pub struct Edit {
     pub ends_at: Option<Timestamp>,
     pub payment_window_seconds: Option<u32>,
     pub metadata: Option<Option<JsonObject>>,
+    pub max_lapsed_orders: Option<Option<Quantity>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -168,6 +198,7 @@ impl Edit {
                 .unwrap_or(old.payment_window_seconds),
             metadata: edit.metadata.unwrap_or(old.metadata),
             rehearsal: old.rehearsal,
+            max_lapsed_orders: edit.max_lapsed_orders.unwrap_or(old.max_lapsed_orders),
         })
     }
 }

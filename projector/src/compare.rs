@@ -6,8 +6,8 @@
 use std::time::{Duration, Instant};
 
 use seckill_domain::{OfferId, Order, OrderId};
-use seckill_event_store::{Replica, Scope, Sequel, Store, StreamHead, Until};
-use seckill_read_models::{Marks, OrderView, Result, Views};
+use seckill_event_store::{EventsAfter, Replica, Scope, Store, StreamHead, Until};
+use seckill_read_models::{ListVersions, OrderView, Result, Views};
 use serde::Serialize;
 use tokio::time::sleep;
 
@@ -39,7 +39,7 @@ pub async fn compare_orders(
     let Some(cursor) = cursor else {
         return Ok(vec![differs(None, "its orders have no view".to_owned())]);
     };
-    let mut replica = store.replay(head.stream, Until::Version(cursor.version)).await?;
+    let mut replica = store.log.replay(head.stream, Until::Version(cursor.version)).await?;
     if replica.head() != cursor {
         return Ok(vec![differs(
             None,
@@ -92,7 +92,7 @@ async fn explain(
     let Some(viewed) = viewed else {
         return Ok(Some("it is missing from the view, or unreadable".to_owned()));
     };
-    let events = store.order_events(id).await?;
+    let events = store.orders.events(id).await?;
     let through = version.max(viewed.version);
     Ok(Order::fold(events.iter().filter(|event| event.version <= through))
         .filter(|logged| *logged != viewed)
@@ -125,7 +125,8 @@ async fn strangers(
         }
     }
     while !unknown.is_empty()
-        && let Sequel::Events(run) = store.sequel(view.stream(), replica.head()).await?
+        && let EventsAfter::Events(run) =
+            store.log.events_after(view.stream(), replica.head()).await?
     {
         replica.extend(&run)?;
         unknown.retain(|id| !known(replica, id));
@@ -143,20 +144,20 @@ pub async fn compare_goods(
     only: Option<&StreamHead>,
 ) -> Result<Vec<Difference>> {
     let wanted = |stream| only.is_none_or(|only| only.stream == stream);
-    let (first, started) = (store.heads(Scope::Listed).await?.streams, Instant::now());
+    let (first, started) = (store.log.heads(Scope::Listed).await?.streams, Instant::now());
     loop {
-        let marks = views.marks().await?.unwrap_or_default();
-        let mut heads = store.heads(Scope::Listed).await?.streams;
+        let viewed = views.goods_list().await?.versions().unwrap_or_default();
+        let mut heads = store.log.heads(Scope::Listed).await?.streams;
         heads.retain(|head| wanted(head.stream));
         let streams: Vec<_> = heads.iter().map(|head| head.stream).collect();
-        let listed: Marks = heads.iter().map(|head| (head.stream, head.head)).collect();
+        let listed: ListVersions = heads.iter().map(|head| (head.stream, head.head)).collect();
         let mut differences = Vec::new();
-        for stream in marks.streams().filter(|stream| wanted(*stream) && !listed.contains(*stream))
+        for stream in viewed.streams().filter(|stream| wanted(*stream) && !listed.contains(*stream))
         {
             let message = format!("the goods list has stream {stream}, which should not be on it");
             differences.push(Difference { offer: None, order: None, message });
         }
-        let logged = store.offers_of(&streams).await?;
+        let logged = store.offers.of_streams(&streams).await?;
         let streams: Vec<_> = logged.iter().map(|offer| offer.summary.stream).collect();
         for (logged, viewed) in logged.iter().zip(views.summaries(&streams).await?) {
             let stream = logged.summary.stream;
@@ -170,7 +171,7 @@ pub async fn compare_goods(
                     format!("the goods list has it at version {} of {floor}", viewed.version)
                 }
                 Some(viewed) => {
-                    let then = store.replay(stream, Until::Version(viewed.version)).await?;
+                    let then = store.log.replay(stream, Until::Version(viewed.version)).await?;
                     if then.offer().is_some_and(|offer| *offer.summary() == *viewed) {
                         continue;
                     }

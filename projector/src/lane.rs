@@ -2,11 +2,11 @@
 
 use std::{
     sync::{Arc, atomic::Ordering::Relaxed},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use seckill_domain::StreamId;
-use seckill_event_store::{Head, Sequel};
+use seckill_event_store::{EventsAfter, Head};
 use seckill_feed::{Inbox, Reader, pause_among};
 use seckill_read_models::{Error, Result};
 use tokio::time::sleep;
@@ -38,7 +38,8 @@ impl Lane {
     async fn run(mut self) {
         while self.reader.wait(IDLE).await {
             if let Err(error) = self.step().await {
-                // The supervisor starts a new lane for as long as the view is behind.
+                *self.projector.last_error.lock() = Some(error.to_string());
+                // The inspector starts a new lane for as long as the view is behind.
                 if matches!(error, Error::Store(seckill_event_store::Error::Damaged { .. })) {
                     tracing::error!(%error, "cannot project an offer, so its view is dropped");
                     let _ = self.folder.view.delete().await;
@@ -58,8 +59,8 @@ impl Lane {
             return self.rebuild().await;
         };
         let run = match self.reader.next(cursor).await? {
-            Sequel::Events(run) => run,
-            Sequel::Forked => return self.discard().await,
+            EventsAfter::Events(run) => run,
+            EventsAfter::Forked => return self.discard().await,
         };
         let folded =
             if run.records.is_empty() { Folded::Written } else { self.folder.fold(&run).await? };
@@ -85,17 +86,31 @@ impl Lane {
     }
 
     async fn rebuild(&mut self) -> Result<()> {
-        let Projector { store, views, rebuilds, .. } = &*self.projector;
-        let _slot = rebuilds.acquire().await;
-        if self.folder.view.cursor().await?.is_none() {
-            let stream = self.folder.view.stream();
-            if rebuild(store, views, stream, |_| {}).await? == Head::default() {
-                return Err(seckill_event_store::Error::Unexpected(format!(
-                    "stream {stream} is gone"
-                ))
-                .into());
-            }
+        let Projector { store, views, rebuilds, backoff, .. } = &*self.projector;
+        let stream = self.folder.view.stream();
+        let wait = backoff.wait_before(stream);
+        if !wait.is_zero() {
+            let seconds = wait.as_secs();
+            tracing::warn!(%stream, seconds, "Redis does not keep this view, and may need more memory; waiting before the next rebuild");
+            sleep(wait).await;
         }
-        Ok(())
+        let _slot = rebuilds.acquire().await;
+        if self.folder.view.cursor().await?.is_some() {
+            return Ok(());
+        }
+        let started = Instant::now();
+        let rebuilt = rebuild(store, views, stream, |_| {}).await;
+        // An outage says nothing about whether the view fits.
+        if !matches!(rebuilt, Err(Error::Store(_))) {
+            backoff.rebuilt(stream, started.elapsed());
+            metrics::counter!("seckill_view_rebuilds_total").increment(1);
+        }
+        match rebuilt? == Head::default() {
+            true => {
+                Err(seckill_event_store::Error::Unexpected(format!("stream {stream} is gone"))
+                    .into())
+            }
+            false => Ok(()),
+        }
     }
 }

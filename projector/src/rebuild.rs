@@ -1,8 +1,8 @@
 //! Builds a view aside and swaps it in, so that readers never see an empty or older one.
 
 use seckill_domain::StreamId;
-use seckill_event_store::{Head, Sequel, Store};
-use seckill_read_models::{Error, Result, Views};
+use seckill_event_store::{EventsAfter, Head, Store};
+use seckill_read_models::{Error, OrderView, Result, Views};
 
 use crate::fold::{Folded, Folder};
 
@@ -11,21 +11,35 @@ pub async fn rebuild(
     store: &Store,
     views: &Views,
     stream: StreamId,
-    mut progress: impl FnMut(u64),
+    progress: impl FnMut(u64),
 ) -> Result<Head> {
     let live = views.orders(stream);
     let mut folder = Folder::new(live.staging(rand::random()));
-    let mut cursor = Head::default();
     views.register(stream).await?;
+    let built = build_and_swap(store, &live, &mut folder, progress).await;
+    if built.is_err() {
+        // It would expire, but Redis may be short of memory now.
+        let _ = folder.view.delete().await;
+    }
+    built
+}
+
+async fn build_and_swap(
+    store: &Store,
+    live: &OrderView,
+    folder: &mut Folder,
+    mut progress: impl FnMut(u64),
+) -> Result<Head> {
+    let (stream, mut cursor) = (live.stream(), Head::default());
     for _ in 0..20 {
-        cursor = catch_up(store, &mut folder, cursor, &mut progress).await?;
+        cursor = catch_up(store, folder, cursor, &mut progress).await?;
         if cursor == Head::default() {
             return Ok(cursor);
         }
         let current = live.cursor().await?;
         let is_newer = match current {
             Some(current) if current.version > cursor.version => {
-                store.place(stream, current.version).await? == Some(current)
+                store.log.place(stream, current.version).await? == Some(current)
             }
             _ => false,
         };
@@ -45,15 +59,15 @@ async fn catch_up(
     progress: &mut impl FnMut(u64),
 ) -> Result<Head> {
     let stream = folder.view.stream();
-    let mut sequel = store.sequel(stream, cursor).await?;
-    while let Sequel::Events(run) = sequel {
+    let mut after = store.log.events_after(stream, cursor).await?;
+    while let EventsAfter::Events(run) = after {
         if run.records.is_empty() {
             return Ok(cursor);
         }
         cursor = run.head();
         let read_ahead = async {
             match run.is_full_page() {
-                true => store.sequel(stream, cursor).await.map(Some),
+                true => store.log.events_after(stream, cursor).await.map(Some),
                 false => Ok(None),
             }
         };
@@ -63,7 +77,7 @@ async fn catch_up(
         }
         progress(run.records.len() as u64);
         match next? {
-            Some(next) => sequel = next,
+            Some(next) => after = next,
             None => return Ok(cursor),
         }
     }

@@ -20,8 +20,8 @@ struct Found {
 }
 
 async fn find(api: &QueryApi, id: &OfferId) -> ApiResult<Found> {
-    let stream = api.store().stream_of(id).await?.ok_or(Refusal::NoSuchOffer)?;
-    let reading = api.store().head(stream).await?.ok_or(Refusal::NoSuchOffer)?;
+    let stream = api.store().log.stream_of(id).await?.ok_or(Refusal::NoSuchOffer)?;
+    let reading = api.store().log.head(stream).await?.ok_or(Refusal::NoSuchOffer)?;
     Ok(Found { stream, head: reading.head, now: reading.now })
 }
 
@@ -68,7 +68,7 @@ pub(crate) async fn list_events(
     let offer = find(&api, &id).await?;
     let seen = query.cursor.unwrap_or(0).min(offer.head.version);
     let last = seen + query.limit.unwrap_or_default().get() as u64;
-    let items = wire_events(api.store().records(offer.stream, seen + 1, last).await?)?;
+    let items = wire_events(api.store().log.records(offer.stream, seen + 1, last).await?)?;
     Ok(Answer::ok(&Page { items, next: (last < offer.head.version).then(|| last.to_string()) }))
 }
 
@@ -92,7 +92,7 @@ fn instant(text: &str) -> Result<Timestamp, Refusal> {
 
 async fn replay(api: &QueryApi, offer: &Found, until: Until) -> ApiResult<Replica> {
     let _turn = api.heavy_read().await?;
-    Ok(api.store().replay(offer.stream, until).await?)
+    Ok(api.store().log.replay(offer.stream, until).await?)
 }
 
 /// Get an offer as it stood at a version or an instant
@@ -130,7 +130,7 @@ pub(crate) async fn get_past_state(
 pub(crate) async fn verify_offer(State(api): Api, _: Auditor, Id(id): Id<OfferId>) -> ApiResult {
     let stream = find(&api, &id).await?.stream;
     let _turn = api.heavy_read().await?;
-    let verdict = api.store().verify(stream, None, |_| {}).await?;
+    let verdict = api.store().log.verify(stream, None, |_| {}).await?;
     let problems = verdict
         .problems
         .into_iter()
@@ -163,7 +163,7 @@ pub(crate) async fn get_order_timeline(
     _: Auditor,
     Id(id): Id<OrderId>,
 ) -> ApiResult {
-    match wire_events(api.store().order_records(id).await?)? {
+    match wire_events(api.store().orders.records(id).await?)? {
         events if events.is_empty() => Err(Refusal::NoSuchOrder.into()),
         events => Ok(Answer::ok(&Page::whole(events))),
     }

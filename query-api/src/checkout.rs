@@ -40,20 +40,21 @@ pub(crate) async fn checkout(
     let quantity = query.quantity.unwrap_or(Quantity::ONE);
     // From Postgres, because a refusal must have been true during the request.
     let offer = api.offer(&id).await?;
-    let line = offer
-        .summary
-        .checkout(&Reserve { buyer, permit, sku: query.sku, quantity, hold: false }, offer.now)?;
+    let item = offer.summary.checkout(
+        &Reserve { buyer, permit, sku: query.sku, quantity, hold: false, create_at_once: false },
+        offer.now,
+    )?;
     let terms = &offer.summary.terms;
     Ok(Answer::ok(&Checkout {
         offer_id: id,
-        sku: line.sku.clone(),
+        sku: item.sku.clone(),
         title: terms.title.clone(),
-        variant: line.variant.cloned(),
+        variant: item.variant.cloned(),
         quantity: quantity.get(),
         unit_price: terms.price,
         total: terms.price.times(quantity),
         currency: terms.currency,
-        available: offer.summary.available_of(line),
+        available: offer.summary.available_of(item),
     }))
 }
 
@@ -61,6 +62,6 @@ pub(crate) async fn checkout(
 #[utoipa::path(get, path = "/v1/addresses", tag = "Buying", security(("buyer" = [])),
     responses((status = OK, description = "Each address once", body = Envelope<Page<Address>>)))]
 pub(crate) async fn list_addresses(State(api): Api, Buyer(buyer): Buyer) -> ApiResult {
-    let addresses = api.store().addresses(&buyer).await?;
+    let addresses = api.store().personal_data.addresses(&buyer).await?;
     Ok(Answer::ok(&Page::whole(addresses.into_iter().map(Address).collect())))
 }

@@ -36,9 +36,7 @@ pub(crate) async fn stream(
     filter: OrderFilter,
     cursor: Option<SearchCursor>,
 ) -> ApiResult<Response> {
-    let header =
-        [HEADER, if staff.has(Role::Fulfilment) { ",address,metadata\r\n" } else { "\r\n" }]
-            .concat();
+    let header = header(&staff) + "\r\n";
     let export =
         Export { store: api.store().clone(), staff, filter, _turn: api.heavy_read().await? };
     let (first, next) = export.page(cursor).await?;
@@ -58,9 +56,13 @@ pub(crate) async fn stream(
     Ok((headers, body).into_response())
 }
 
+fn header(staff: &Staff) -> String {
+    [HEADER, if staff.has(Role::Fulfilment) { ",address,metadata" } else { "" }].concat()
+}
+
 impl Export {
     async fn page(&self, cursor: Option<SearchCursor>) -> Result<(Vec<u8>, Option<SearchCursor>)> {
-        let page = self.store.search(&self.filter, cursor, PAGE).await?;
+        let page = self.store.orders.search(&self.filter, cursor, PAGE).await?;
         let mut csv = csv::WriterBuilder::new()
             .has_headers(false)
             .terminator(csv::Terminator::CRLF)
@@ -69,7 +71,18 @@ impl Export {
             write_row(&mut csv, &order)
                 .expect("every row has the same columns, and goes to memory");
         }
-        Ok((csv.into_inner().unwrap_or_default(), page.next))
+        let mut rows = csv.into_inner().unwrap_or_default();
+        // An order with a damaged event gets a row too, so that the file cannot pass for whole.
+        for id in page.unreadable {
+            let cell = |column: &str| match column {
+                "\u{feff}id" => id.to_string(),
+                "status" => "unreadable".to_owned(),
+                _ => String::new(),
+            };
+            let cells = Vec::from_iter(header(&self.staff).split(',').map(cell));
+            rows.extend((cells.join(",") + "\r\n").bytes());
+        }
+        Ok((rows, page.next))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The webhook log.
 
 use axum::extract::State;
-use seckill_domain::OfferId;
+use seckill_domain::{EventType, OfferId};
 use seckill_event_store::{self as store, DeliveryFilter};
 use seckill_web::{Admin, Answer, ApiResult, Params};
 use seckill_wire::{
@@ -37,7 +37,7 @@ pub(crate) async fn list_deliveries(
 ) -> ApiResult {
     let stream = match &query.offer {
         None => None,
-        Some(id) => match api.store().offer(id).await? {
+        Some(id) => match api.store().offers.get(id).await? {
             Some(offer) => Some(offer.summary.stream),
             None => return Ok(Answer::ok(&Page::<Delivery>::whole(Vec::new()))),
         },
@@ -50,26 +50,30 @@ pub(crate) async fn list_deliveries(
     let limit = query.limit.unwrap_or_default();
     let found = api
         .store()
-        .deliveries(DeliveryFilter { stream, status, before: query.cursor }, limit.get() + 1)
+        .deliveries
+        .list(DeliveryFilter { stream, status, before: query.cursor }, limit.get() + 1)
         .await?;
     Ok(Answer::ok(&Page::of(found, limit, |delivery| delivery.id.to_string(), wire_delivery)))
 }
 
 fn wire_delivery(delivery: store::Delivery) -> Delivery {
     let attempt = |store::Attempt { at, status, error }| Attempt { at, status, error };
+    // The delivery of a damaged event is listed too, with what is left of it.
+    let event = delivery.event.as_ref();
+    let name = event.and_then(|event| webhook_type(EventType::named(&event.event_type)?));
     Delivery {
         id: delivery.id,
         webhook_id: delivery.webhook_id(),
-        webhook_type: webhook_type(delivery.event_type).to_owned(),
+        webhook_type: name.unwrap_or("unknown").to_owned(),
         status: match delivery.status() {
             store::DeliveryStatus::Pending => DeliveryStatus::Pending,
             store::DeliveryStatus::Delivered => DeliveryStatus::Delivered,
             store::DeliveryStatus::Failed => DeliveryStatus::Failed,
         },
         offer_id: delivery.offer,
-        order_id: delivery.order,
+        order_id: event.and_then(|event| event.order),
         version: delivery.version,
-        timestamp: delivery.at,
+        timestamp: event.map(|event| event.at).unwrap_or_default(),
         next_attempt_at: delivery.next_attempt_at,
         attempts: delivery.attempts.into_iter().map(attempt).collect(),
     }

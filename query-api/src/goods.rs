@@ -64,7 +64,7 @@ impl OfferQuery {
             (OfferPage::new(self.limit.unwrap_or_default()), self.cursor.clone());
         loop {
             let count = page.wanted().min(OFFERS_AT_ONCE);
-            let found = api.store().find_offers(self.sale.as_ref(), cursor, count, wanted).await?;
+            let found = api.store().offers.find(self.sale.as_ref(), cursor, count, wanted).await?;
             page.fill(found.iter().map(|offer| (&*offer.summary, offer.now)))?;
             if found.len() < count || page.wanted() == 0 {
                 return Ok(page.finish());

@@ -7,6 +7,7 @@ mod audit;
 mod checkout;
 mod csv_export;
 mod deliveries;
+mod erasures;
 mod goods;
 mod offer_page;
 mod orders;
@@ -60,7 +61,7 @@ impl QueryApi {
 
     /// Any offer, drafts too, as Postgres has it now.
     async fn offer(&self, id: &OfferId) -> ApiResult<Snapshot> {
-        Ok(self.store().offer(id).await?.ok_or(Refusal::NoSuchOffer)?)
+        Ok(self.store().offers.get(id).await?.ok_or(Refusal::NoSuchOffer)?)
     }
 
     /// Waits for permission to read a whole stream. Only a few such reads run at once, because they
@@ -114,4 +115,5 @@ pub fn routes() -> OpenApiRouter<Arc<QueryApi>> {
         .routes(routes!(audit::verify_offer))
         .routes(routes!(audit::get_report))
         .routes(routes!(audit::get_order_timeline))
+        .routes(routes!(erasures::list_erasures))
 }

@@ -8,7 +8,7 @@ use seckill_domain::{
 };
 use seckill_event_store::{Details, OrderFilter, SearchCursor};
 use seckill_web::{Answer, ApiResult, Buyer, Caller, Id, Params};
-use seckill_wire::{Envelope, Limit, Order, OrderDetails, Page, schema};
+use seckill_wire::{Envelope, Limit, Order, OrderDetails, OrderPage, schema};
 use serde::Deserialize;
 use tokio::time::{Instant, timeout_at};
 use utoipa::IntoParams;
@@ -70,18 +70,22 @@ async fn long_poll(
     status: OrderStatus,
     wait: Duration,
 ) -> ApiResult<domain::Order> {
-    let deadline = Instant::now() + wait;
+    let started = Instant::now();
+    let deadline = started + wait;
     let mut waiter = api.models.waiter(id).ok_or(Failure::Overloaded)?;
     let mut order = own_order(api, buyer, id).await?;
     // The caller may know of a status that the view has yet to reach, which is no change.
     if order.status != status && status != OrderStatus::Queued {
-        order = api.store().order(id).await.ok().flatten().unwrap_or(order);
+        order = api.store().orders.get(id).await.ok().flatten().unwrap_or(order);
     }
     let slot = api.long_polls.try_acquire();
     while order.status == status && Instant::now() < deadline && !api.shutdown.is_cancelled() {
         slot.as_ref().map_err(|_| Failure::Overloaded)?;
-        // A wake-up can be lost with Redis, and none comes without it.
-        let look_again = Duration::from_millis(if api.models.uses_redis() { 2000 } else { 250 });
+        // Even an announced change can be lost with Redis.
+        let look_again = match api.models.announces(id) {
+            true => Duration::from_secs(2),
+            false => started.elapsed().clamp(Duration::from_millis(10), Duration::from_millis(250)),
+        };
         let woken = timeout_at(deadline.min(Instant::now() + look_again), waiter.changed());
         api.shutdown.run_until_cancelled(woken).await;
         order =
@@ -110,7 +114,7 @@ pub(crate) async fn get_order_details(
         Actor::Buyer(buyer) => own_order(&api, buyer, id).await?,
         _ => api.models.order(id).await?.ok_or(Refusal::NoSuchOrder)?,
     };
-    Ok(Answer::ok(&wire_details(api.store().details(&[id]).await?.remove(&id))))
+    Ok(Answer::ok(&wire_details(api.store().personal_data.details(&[id]).await?.remove(&id))))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -128,15 +132,19 @@ pub(crate) struct OwnOrdersQuery {
 
 /// List the buyer's orders, newest first
 #[utoipa::path(get, path = "/v1/orders", tag = "Buying", security(("buyer" = [])), params(OwnOrdersQuery),
-    responses((status = OK, description = "A page of orders", body = Envelope<Page<Order>>)))]
+    responses((status = OK, description = "A page of orders", body = Envelope<OrderPage>)))]
 pub(crate) async fn list_own_orders(
     State(api): Api,
     Buyer(buyer): Buyer,
     Params(query): Params<OwnOrdersQuery>,
 ) -> ApiResult {
     let filter = OrderFilter { offer: query.offer, buyer: Some(buyer), ..OrderFilter::default() };
-    let page =
-        api.store().search(&filter, query.cursor, query.limit.unwrap_or_default().get()).await?;
+    let page = api
+        .store()
+        .orders
+        .search(&filter, query.cursor, query.limit.unwrap_or_default().get())
+        .await?;
     let items: Vec<_> = page.orders.into_iter().map(Order::from).collect();
-    Ok(Answer::ok(&Page { items, next: page.next.map(|next| next.to_string()) }))
+    let next = page.next.map(|next| next.to_string());
+    Ok(Answer::ok(&OrderPage { items, next, unreadable: page.unreadable }))
 }

@@ -7,7 +7,7 @@ use axum::{
 use seckill_domain::{BuyerId, OfferId, OrderId, OrderStatus, Refusal};
 use seckill_event_store::{OrderFilter, SearchCursor};
 use seckill_web::{Answer, ApiResult, Id, Params, Staff};
-use seckill_wire::{Envelope, KeyHolder, Limit, Offer, Order, Page, schema};
+use seckill_wire::{Envelope, KeyHolder, Limit, Offer, Order, OrderPage, Page, schema};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
@@ -76,7 +76,7 @@ pub(crate) struct SearchQuery {
 /// Follow `next` until it is null: a page may be short when few orders match.
 #[utoipa::path(get, path = "/v1/admin/orders", tag = "Orders (staff)", security(("staff" = [])), params(SearchQuery),
     responses((status = OK, description = "A page of orders, or all of them as CSV",
-        content((Envelope<Page<Order>> = "application/json"), (String = "text/csv")))))]
+        content((Envelope<OrderPage> = "application/json"), (String = "text/csv")))))]
 pub(crate) async fn search_orders(
     State(api): Api,
     staff: Staff,
@@ -95,9 +95,10 @@ pub(crate) async fn search_orders(
     if format == Some(Format::Csv) {
         return csv_export::stream(&api, staff, filter, cursor).await;
     }
-    let page = api.store().search(&filter, cursor, limit.unwrap_or_default().get()).await?;
+    let page = api.store().orders.search(&filter, cursor, limit.unwrap_or_default().get()).await?;
     let items = as_seen_by(&staff, api.store(), page.orders).await?;
-    Ok(Answer::ok(&Page { items, next: page.next.map(|next| next.to_string()) }).into_response())
+    let next = page.next.map(|next| next.to_string());
+    Ok(Answer::ok(&OrderPage { items, next, unreadable: page.unreadable }).into_response())
 }
 
 /// Get any order, as the log has it now
@@ -105,6 +106,6 @@ pub(crate) async fn search_orders(
     params(("id" = schema::OrderId, Path)),
     responses((status = OK, description = "The order", body = Envelope<Order>)))]
 pub(crate) async fn get_any_order(State(api): Api, staff: Staff, Id(id): Id<OrderId>) -> ApiResult {
-    let order = api.store().order(id).await?.ok_or(Refusal::NoSuchOrder)?;
+    let order = api.store().orders.get(id).await?.ok_or(Refusal::NoSuchOrder)?;
     Ok(Answer::ok(&as_seen_by(&staff, api.store(), vec![order]).await?.pop()))
 }

@@ -15,8 +15,10 @@ pub(crate) async fn as_seen_by(
 ) -> store::Result<Vec<Order>> {
     let mut orders: Vec<_> = orders.into_iter().map(Order::from).collect();
     if staff.has(Role::Fulfilment) {
-        let mut details =
-            store.details(&orders.iter().map(|order| order.id).collect::<Vec<_>>()).await?;
+        let mut details = store
+            .personal_data
+            .details(&orders.iter().map(|order| order.id).collect::<Vec<_>>())
+            .await?;
         for order in &mut orders {
             order.details = Some(wire_details(details.remove(&order.id)));
         }

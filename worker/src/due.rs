@@ -10,8 +10,9 @@ pub(crate) async fn run(writer: &Writer, feed: &Feed) {
     let mut signals = feed.subscribe();
     while let Some(signal) = signals.next().await {
         match signal {
-            Signal::Events(notice) if notice.work_due && notice.is_news() => {
-                writer.run_due_work(notice.stream)
+            Signal::Events(notices) => {
+                let due = notices.iter().filter(|notice| notice.work_due && notice.is_news());
+                due.for_each(|notice| writer.run_due_work(notice.stream));
             }
             Signal::Scan(Some(heads)) => {
                 let mut longest_wait = Duration::ZERO;
@@ -23,7 +24,7 @@ pub(crate) async fn run(writer: &Writer, feed: &Feed) {
                 }
                 metrics::gauge!("seckill_due_work_lag_seconds").set(longest_wait);
             }
-            _ => {}
+            Signal::Scan(None) => {}
         }
     }
 }

@@ -8,6 +8,8 @@ mod due;
 mod indexing;
 mod resting;
 mod signing;
+mod webhook_body;
+mod webhook_queue;
 mod webhooks;
 
 use seckill_event_store::Store;
@@ -18,7 +20,7 @@ pub use webhooks::Webhooks;
 
 /// Runs until it is dropped.
 pub async fn run(store: Store, writer: Writer, feed: Feed, webhooks: Option<Webhooks>) {
-    let resting = resting::rest_quiet_streams(&store, webhooks.is_some());
+    let resting = resting::rest_quiet_streams(&store, &feed, webhooks.is_some());
     let sending = async {
         if let Some(webhooks) = webhooks {
             webhooks.run(&store, &feed).await;

@@ -8,20 +8,20 @@ use std::{
 
 use reqwest::{Client, Url, header::CONTENT_TYPE, redirect::Policy};
 use seckill_domain::{Order, Timestamp};
-use seckill_event_store::{Attempt, Batcher, Claimed, Delivery, Store};
+use seckill_event_store::{Attempt, Batcher, Delivery, Error, Result, Store};
 use seckill_feed::Feed;
-use seckill_wire::{WEBHOOK_TYPES, Webhook, webhook_type};
 use tokio::{
     sync::{Notify, Semaphore},
     time::{sleep, timeout},
 };
 
-use crate::WebhookSecret;
+use crate::{
+    WebhookSecret, webhook_body,
+    webhook_queue::{self, Claimer},
+};
 
 const IN_FLIGHT: usize = 64;
 const DEADLINE: Duration = Duration::from_secs(15);
-/// Longer than an attempt, so that only a dead worker's claims run out.
-const LEASE: Duration = Duration::from_secs(20);
 
 /// The wait after each failure: a little over four days in all.
 const RETRY_SECONDS: [u64; 15] =
@@ -49,9 +49,9 @@ impl Webhooks {
     pub(crate) async fn run(self, store: &Store, feed: &Feed) {
         let queued = Notify::new();
         tokio::join!(
-            queue(store, feed, &queued),
+            webhook_queue::fill(store, feed, &queued),
             Arc::new(self).send_due(store, &queued),
-            report_backlog(store)
+            webhook_queue::report_backlog(store)
         );
     }
 
@@ -61,29 +61,33 @@ impl Webhooks {
             move |outcomes: Vec<Outcome>| {
                 let store = store.clone();
                 // If this fails, the claims run out and the webhooks are sent again.
-                async move { vec![store.record_attempts(&outcomes).await.is_ok(); outcomes.len()] }
+                async move {
+                    vec![store.deliveries.record_attempts(&outcomes).await.is_ok(); outcomes.len()]
+                }
             }
         }));
-        let slots = Arc::new(Semaphore::new(IN_FLIGHT));
+        let (slots, mut claimer) = (Arc::new(Semaphore::new(IN_FLIGHT)), Claimer::new());
         loop {
             // Waiting for a quarter of the slots makes claims worth their round trips.
             drop(slots.acquire_many(IN_FLIGHT as u32 / 4).await);
-            let claims = store
-                .claim_deliveries(slots.available_permits(), LEASE)
-                .await
-                .unwrap_or_else(|error| {
-                    tracing::warn!(%error, "cannot claim webhooks");
-                    Vec::new()
-                });
+            let claiming = async {
+                let claimed = claimer.claim(store, slots.available_permits()).await?;
+                let orders = webhook_body::orders_of(store, &claimed).await?;
+                Ok(claimed.into_iter().zip(orders).collect())
+            };
+            let claims: Vec<_> = claiming.await.unwrap_or_else(|error: Error| {
+                tracing::warn!(%error, "cannot claim webhooks");
+                Vec::new()
+            });
             if claims.is_empty() {
                 let _ = timeout(Duration::from_millis(500), queued.notified()).await;
             }
-            for claim in claims {
+            for (delivery, order) in claims {
                 let slot = Arc::clone(&slots).acquire_owned().await;
                 let (webhooks, store, log) = (Arc::clone(&self), store.clone(), Arc::clone(&log));
                 tokio::spawn(async move {
                     let _slot = slot;
-                    if let Some(outcome) = webhooks.attempt(&store, claim).await {
+                    if let Some(outcome) = webhooks.attempt(&store, delivery, order).await {
                         let failed = outcome.1.error.is_some();
                         log.ask(outcome).await;
                         // A receiver that refuses at once must not turn a backlog into a busy loop.
@@ -96,25 +100,24 @@ impl Webhooks {
         }
     }
 
+    /// `None` if Postgres is away. That is no attempt, and the claim runs out.
     async fn attempt(
         &self,
         store: &Store,
-        Claimed { delivery, history }: Claimed,
+        delivery: Delivery,
+        order: Option<Result<Order>>,
     ) -> Option<Outcome> {
-        let (webhook_type, timestamp) = (webhook_type(delivery.event_type), delivery.at);
-        let body = match Order::fold(&history) {
-            Some(order) => serde_json::to_vec(&Webhook {
-                webhook_type,
-                timestamp,
-                data: seckill_wire::Order::from(order),
-            }),
-            None => {
-                let summary = store.summary_at(delivery.stream, delivery.version).await.ok()??;
-                let data = seckill_wire::Offer::of(&summary, timestamp);
-                serde_json::to_vec(&Webhook { webhook_type, timestamp, data })
+        let attempt = match webhook_body::body(store, &delivery, order).await {
+            Ok(body) => self.post(&delivery.webhook_id(), body).await,
+            Err(error) => {
+                tracing::error!(delivery = delivery.id, offer = %delivery.offer, %error, "cannot build a webhook");
+                if matches!(error, Error::Unavailable(_) | Error::Overloaded) {
+                    return None;
+                }
+                let error = Some(format!("the body cannot be built: {error}"));
+                Attempt { at: SystemTime::now().into(), status: None, error }
             }
         };
-        let attempt = self.post(&delivery.webhook_id(), body.ok()?).await;
         let outcome = if attempt.error.is_none() { "delivered" } else { "failed" };
         metrics::counter!("seckill_webhook_attempts_total", "outcome" => outcome).increment(1);
         let wait =
@@ -145,33 +148,5 @@ impl Webhooks {
             status: status.map(|status| status.as_u16()),
             error: error.map(str::to_owned),
         }
-    }
-}
-
-/// Turns new events into deliveries, after each scan of the heads.
-async fn queue(store: &Store, feed: &Feed, queued: &Notify) {
-    let mut scans = feed.scans();
-    let types = WEBHOOK_TYPES.map(|(event_type, _)| event_type);
-    while scans.changed().await.is_ok() {
-        let heads = scans.borrow_and_update().clone();
-        for head in heads.iter().flat_map(|heads| &heads.streams) {
-            let mut more = head.notified < head.head.version;
-            while more {
-                more = store.queue_deliveries(head.stream, &types).await.unwrap_or_else(|error| {
-                    tracing::warn!(offer = %head.offer, %error, "cannot queue webhooks yet");
-                    false
-                });
-                queued.notify_one();
-            }
-        }
-    }
-}
-
-async fn report_backlog(store: &Store) {
-    loop {
-        if let Ok(backlog) = store.delivery_backlog().await {
-            metrics::gauge!("seckill_webhook_backlog").set(backlog as f64);
-        }
-        sleep(Duration::from_secs(10)).await;
     }
 }

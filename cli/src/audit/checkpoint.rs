@@ -32,14 +32,14 @@ impl Entry {
 
 impl Checkpoint {
     pub async fn take(store: &Store) -> Result<Self> {
-        let heads = store.heads(Scope::All).await?.streams.into_iter();
+        let heads = store.log.heads(Scope::All).await?.streams.into_iter();
         let streams = heads.map(|it| Entry {
             offer_id: it.offer,
             stream: it.stream,
             version: it.head.version,
             hash: it.head.hash,
         });
-        Ok(Self { format: FORMAT, streams: streams.collect(), taken_at: store.now().await? })
+        Ok(Self { format: FORMAT, streams: streams.collect(), taken_at: store.log.now().await? })
     }
 
     pub fn read(path: &Path) -> Result<Self> {

@@ -20,11 +20,11 @@ const MAX_LINE_BYTES: u64 = 4 << 20;
 
 pub async fn write(store: &Store, offer: &OfferId) -> Result<()> {
     let missing = || format!("there is no offer {offer}");
-    let stream = store.stream_of(offer).await?.with_context(missing)?;
-    let last = store.head(stream).await?.with_context(missing)?.head.version;
+    let stream = store.log.stream_of(offer).await?.with_context(missing)?;
+    let last = store.log.head(stream).await?.with_context(missing)?.head.version;
     let (mut lines, mut buffer) = (LineWriter::new(offer, stream, last), Vec::new());
     let (mut pages, bar, mut written) =
-        (store.pages(stream, last), terminal::progress(last, "events"), 0);
+        (store.log.pages(stream, last), terminal::progress(last, "events"), 0);
     while let Some(page) = pages.try_next().await?.filter(|page| !page.is_empty()) {
         buffer.clear();
         page.iter().for_each(|record| lines.write(&mut buffer, record));

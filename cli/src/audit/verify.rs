@@ -18,7 +18,7 @@ pub async fn database(
     checkpoint: Option<&Checkpoint>,
 ) -> Result<Vec<Verdict>> {
     let (mut streams, mut events) = (BTreeMap::<_, Option<(OfferId, Head)>>::new(), 0);
-    for (stream, offer, version) in store.all_streams().await? {
+    for (stream, offer, version) in store.log.all_streams().await? {
         if only.is_none_or(|only| offer.as_deref() == Some(only)) {
             streams.insert(stream, None);
             events += version;
@@ -36,7 +36,7 @@ pub async fn database(
     let bar = &terminal::progress(events, "events");
     let checks = stream::iter(streams).map(|(stream, kept)| async move {
         let (offer, head) = kept.unzip();
-        let verdict = store.verify(stream, head, |events| bar.inc(events)).await?;
+        let verdict = store.log.verify(stream, head, |events| bar.inc(events)).await?;
         anyhow::Ok(Verdict { offer: verdict.offer.or(offer), ..verdict })
     });
     let mut verdicts: Vec<Verdict> = checks.buffer_unordered(2).try_collect().await?;

@@ -17,7 +17,7 @@ pub async fn seed(api: &CommandApi) -> Result<OfferId> {
     };
     let mut suffix = String::new();
     for edition in 2.. {
-        match api.store.offer(&id(&offers[0], &suffix)?).await? {
+        match api.store.offers.get(&id(&offers[0], &suffix)?).await? {
             Some(last) if last.summary.has_ended(last.now) => suffix = format!("-{edition}"),
             _ => break,
         }
@@ -25,18 +25,16 @@ pub async fn seed(api: &CommandApi) -> Result<OfferId> {
 
     let actor = Actor::Staff("demo".parse()?);
     let this_hour =
-        Timestamp::from_millis(api.store.now().await?.millis() / (HOUR * 1000) * (HOUR * 1000));
+        Timestamp::from_millis(api.store.log.now().await?.millis() / (HOUR * 1000) * (HOUR * 1000));
     for offer in &offers {
         let offer_id = id(offer, &suffix)?;
-        if api.store.offer(&offer_id).await?.is_none() {
+        if api.store.offers.get(&offer_id).await?.is_none() {
             let opens_in = if offer["sale"] == offers[0]["sale"] { 0 } else { 2 * HOUR };
             let mut fields = offer.clone();
             fields.insert("starts_at".to_owned(), json!(this_hour.plus_seconds(opens_in)));
             fields.insert("ends_at".to_owned(), json!(this_hour.plus_seconds(24 * HOUR)));
             let terms = serde_json::from_value::<NewOffer>(fields.into())?.into();
-            api.writer
-                .create(actor.clone(), Creation { offer_id: offer_id.clone(), terms })
-                .await?;
+            api.writer.create(actor.clone(), Creation::new(offer_id.clone(), terms)).await?;
         }
         api.writer
             .offer(&offer_id, actor.clone(), Command::Approve)

@@ -35,7 +35,8 @@ async fn pay(
 ) -> ApiResult {
     let order = api
         .store
-        .order(id)
+        .orders
+        .get(id)
         .await?
         .filter(|order| order.buyer == buyer)
         .ok_or(Refusal::NoSuchOrder)?;

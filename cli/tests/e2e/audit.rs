@@ -1,14 +1,11 @@
 //! The log against an operator who owns the database.
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
-use crate::harness::*;
-
-/// A sale with every event type and a rush, in the first released format. It is never regenerated.
-const STORED_SALE: &str = include_str!("../stored/v1.sql");
-const STORED_EXPORT: &str = include_str!("../stored/v1.jsonl");
-const STORED_CHECKPOINT: &str = include_str!("../stored/v1-checkpoint.json");
+use crate::{
+    harness::*,
+    stored_data::{STORED_CHECKPOINT, STORED_EXPORT},
+};
 
 /// The chain as `docs/audit.md` specifies it, written in SQL: what a forger would run on blocks
 /// of one event.
@@ -22,7 +19,7 @@ const REHASH: &str = r"
           || pg_temp.f(textsend(e.actor)) || pg_temp.f(uuid_send(e.order_id)) || pg_temp.f(textsend(e.buyer_id))
           || pg_temp.f(textsend(e.data::text)));
         UPDATE blocks SET hashes = h WHERE stream = e.stream AND version = e.version;
-        UPDATE streams SET hash = h WHERE stream = e.stream;
+        UPDATE offers SET hash = h WHERE stream = e.stream;
       END LOOP; END $$;";
 
 /// Six events: created, approved, Ann's reservation and payment, Bo's reservation, and a pause.
@@ -79,18 +76,16 @@ async fn whatever_the_owner_alters_is_caught_at_the_first_bad_event() {
         "UPDATE blocks SET actor = 'x'",
         "DELETE FROM blocks",
         "TRUNCATE blocks",
-        "DELETE FROM streams",
+        "DELETE FROM offers",
         "DELETE FROM order_index",
     ] {
         assert!(shop.sql(change).unwrap_err().to_string().contains("append-only"), "{change}");
     }
     let checkpoint = shop.file("checkpoint.json", shop.run(&["audit", "checkpoint"]).await.stdout);
-    shop.sql(
-        "CREATE TABLE kept_blocks AS TABLE blocks; CREATE TABLE kept_streams AS TABLE streams",
-    )
-    .unwrap();
+    shop.sql("CREATE TABLE kept_blocks AS TABLE blocks; CREATE TABLE kept_offers AS TABLE offers")
+        .unwrap();
     let tamper = |change: &str| {
-        let restore = "DELETE FROM blocks; DELETE FROM streams; INSERT INTO blocks TABLE kept_blocks; INSERT INTO streams TABLE kept_streams";
+        let restore = "DELETE FROM blocks; DELETE FROM offers; INSERT INTO blocks TABLE kept_blocks; INSERT INTO offers TABLE kept_offers";
         shop.sql(&format!("SET session_replication_role = replica; {restore}; {change}")).unwrap();
     };
     let rehashed = |change: &str| format!("{change}; {REHASH}");
@@ -111,9 +106,9 @@ async fn whatever_the_owner_alters_is_caught_at_the_first_bad_event() {
         ("UPDATE blocks SET version = -version WHERE version IN (4, 5); UPDATE blocks SET version = 9 + version WHERE version < 0".into(), 4, "hash"),
         ("DELETE FROM blocks WHERE version > 4".into(), 5, "missing"),
         ("TRUNCATE blocks".into(), 1, "missing"),
-        ("UPDATE streams SET version = 5".into(), 6, "past the stream's head"),
-        (r#"UPDATE streams SET summary = replace(summary::text, '"sold":1', '"sold":0')::json"#.into(), 6, "head does not match"),
-        ("UPDATE streams SET summary = '1'".into(), 6, "head does not match"),
+        ("UPDATE offers SET version = 5, watch_from = NULL".into(), 6, "past the stream's head"),
+        (r#"UPDATE offers SET summary = replace(summary::text, '"sold":1', '"sold":0')::json"#.into(), 6, "head does not match"),
+        ("UPDATE offers SET summary = '1'".into(), 6, "head does not match"),
         (rehashed(&replace(3, "199900", "1")), 3, "unit_price"),
         (rehashed(&replace(1, r#""stock":2"#, r#""stock":1"#)), 5, "sold out"),
         (rehashed("UPDATE blocks SET buyer_ids = '{ann}' WHERE version = 5"), 5, "limit"),
@@ -133,17 +128,17 @@ async fn whatever_the_owner_alters_is_caught_at_the_first_bad_event() {
         .act("/v1/admin/offers/phone/resume")
         .await
         .refused(500, "internal");
-    tamper("DELETE FROM streams");
+    tamper("DELETE FROM offers");
     shop.run(&["audit", "verify"]).await.says(1, "no head");
-    tamper("UPDATE streams SET offer_id = 'a b'");
+    tamper("UPDATE offers SET offer_id = 'a b'");
     shop.run(&["audit", "verify"]).await.says(1, "no offer id");
 
-    let cut_tail = r#"DELETE FROM blocks WHERE version = 6; UPDATE streams SET version = 5, summary = summary::jsonb || jsonb_build_object(
+    let cut_tail = r#"DELETE FROM blocks WHERE version = 6; UPDATE offers SET version = 5, summary = summary::jsonb || jsonb_build_object(
         'version', 5, 'paused', false, 'updated_at', (SELECT at FROM events WHERE version = 5))"#;
     for (change, cause) in [
         (rehashed("UPDATE blocks SET buyer_ids = '{cy}' WHERE version = 5"), "chain recomputed"),
         (rehashed(cut_tail), "tail was cut"),
-        ("DELETE FROM blocks; DELETE FROM streams".to_owned(), "vanished"),
+        ("DELETE FROM blocks; DELETE FROM offers".to_owned(), "vanished"),
     ] {
         tamper(&change);
         shop.run(&["audit", "verify"]).await.says(0, "Not ruled out");
@@ -212,94 +207,6 @@ async fn an_export_verifies_with_no_server_and_damage_is_named() {
     verify(STORED_EXPORT.as_bytes(), &STORED_CHECKPOINT[..100]).await.says(2, "not a checkpoint");
 }
 
-/// Follows `docs/audit.md`, and uses none of the product's code.
-#[test]
-fn the_documented_bytes_give_the_stored_hashes() {
-    let mut hash = [0; 32];
-    for line in STORED_EXPORT.lines() {
-        let event: Value = serde_json::from_str(line).unwrap();
-        let (text, number) =
-            (|name: &str| event[name].as_str(), |name: &str| event[name].as_i64().unwrap());
-        let digit = |letter| "0123456789ABCDEFGHJKMNPQRSTVWXYZ".find(letter).unwrap() as u128;
-        let data = &line[line.find(r#","data":"#).unwrap() + 8..line.len() - 1];
-        let fields = [
-            Some(hash.to_vec()),
-            Some((number("stream") as i32).to_be_bytes().to_vec()),
-            Some(number("version").to_be_bytes().to_vec()),
-            text("type").map(Vec::from),
-            Some((number("schema_version") as i16).to_be_bytes().to_vec()),
-            text("at").map(|at| {
-                at.parse::<jiff::Timestamp>().unwrap().as_microsecond().to_be_bytes().to_vec()
-            }),
-            text("actor").map(Vec::from),
-            text("order_id").map(|id| {
-                id.chars().fold(0, |bits, letter| bits << 5 | digit(letter)).to_be_bytes().to_vec()
-            }),
-            text("buyer_id").map(Vec::from),
-            Some(data.into()),
-        ];
-        let framed = fields.map(|field| {
-            field.map_or(vec![0xff; 4], |bytes| {
-                [&(bytes.len() as u32).to_be_bytes()[..], &bytes].concat()
-            })
-        });
-        hash = Sha256::digest(framed.concat()).into();
-        assert_eq!(event["hash"], const_hex::encode(hash));
-    }
-    assert_ne!(hash, [0; 32]);
-}
-
-#[test]
-fn every_event_type_is_still_written_as_it_was_stored() {
-    use seckill_event_store::{Decoder, Encoder, ExportLine, Head, Run};
-    let mut parse = ExportLine::parser();
-    let lines: Vec<_> = STORED_EXPORT.lines().map(|line| parse(line.as_bytes()).unwrap()).collect();
-    let mut run = Run { stream: lines[0].stream, previous: Head::default(), records: Vec::new() };
-    for line in &lines {
-        Encoder::default()
-            .push(&mut run, &Decoder::default().decode(line.stream, &line.record).unwrap());
-        assert_eq!(run.records.last(), Some(&line.record));
-    }
-    for event_type in seckill_domain::EventType::ALL {
-        assert!(
-            lines.iter().any(|line| line.record.event_type == event_type.name()),
-            "{event_type:?} has no golden line"
-        );
-    }
-}
-
-#[tokio::test]
-async fn a_database_of_the_first_release_opens_whole_and_verifies() {
-    let shop = Shop::new();
-    shop.sql(STORED_SALE).unwrap();
-    let app = shop.serve(ALL_ROLES);
-    shop.run(&["audit", "verify", "--checkpoint", &shop.file("checkpoint", STORED_CHECKPOINT)])
-        .await
-        .says(0, "Sound: 2 offers");
-    assert_eq!(shop.run(&["audit", "export", "--offer", "shoe"]).await.stdout, STORED_EXPORT);
-    let offer = app.anyone().get("/v1/offers/shoe").await.ok();
-    assert_eq!(
-        json!([offer["settled"], offer["available"], offer["sold"], offer["metadata"]]),
-        json!([true, 4, 1, { "colour": "红" }])
-    );
-    let orders = app.admin().get("/v1/admin/orders?offer=shoe").await.items();
-    let orders = Value::from_iter(
-        orders
-            .iter()
-            .map(|order| json!([order["buyer_id"], order["status"], order["details"]["address"]])),
-    );
-    assert_eq!(
-        orders,
-        json!([["ann", "paid", { "city": "上海" }], ["bo", "refunded", null], ["cy", "cancelled", null], ["di", "expired", null]])
-    );
-    assert_eq!(app.buyer("fan-7").get("/v1/orders").await.items()[0]["offer_id"], "cap");
-    assert_eq!(app.admin().get("/v1/admin/orders?offer=cap").await.items().len(), 24);
-    assert_eq!(
-        app.admin().get("/v1/admin/webhooks/deliveries?status=delivered").await.items().len(),
-        9
-    );
-}
-
 #[tokio::test]
 async fn a_sale_survives_pg_dump_and_goes_on_selling_in_a_new_cluster() {
     let (old, app) = Shop::open();
@@ -330,9 +237,9 @@ async fn replay_check_names_what_differs_and_replay_mends_it() {
     let (shop, app) = Shop::open();
     let order = small_sale(&app).await;
     shop.assert_consistent().await;
-    let stream = shop.sql("SELECT stream FROM streams").unwrap();
+    let stream = shop.sql("SELECT stream FROM heads").unwrap();
     let (key, id) = (
-        format!("seckill:v1:orders:{{{stream}}}"),
+        shop.redis_key(&format!("orders:{{{stream}}}")).await,
         order.parse::<seckill_domain::OrderId>().unwrap(),
     );
     let mut stored: Vec<u8> = shop.redis(redis::cmd("HGET").arg(&key).arg(&id.as_bytes()[..]));
@@ -341,7 +248,7 @@ async fn replay_check_names_what_differs_and_replay_mends_it() {
     shop.redis::<()>(
         redis::cmd("HSET").arg(&key).arg(&id.as_bytes()[..]).arg(stored).arg("stranger").arg("x"),
     );
-    shop.redis::<()>(redis::cmd("HSET").arg("seckill:v1:goods").arg(&stream).arg("{}"));
+    shop.redis::<()>(redis::cmd("HSET").arg(shop.redis_key("goods").await).arg(&stream).arg("{}"));
 
     for _ in 0..2 {
         shop.run(&["replay", "--check"])
@@ -363,7 +270,9 @@ async fn readers_never_see_an_empty_or_older_view_while_it_is_replayed_in_a_rush
     app.pay(&order, "p").await.ok();
     shop.assert_consistent().await;
     app.until_reading_from_redis().await;
-    let key = format!("seckill:v1:orders:{{{}}}", shop.sql("SELECT stream FROM streams").unwrap());
+    let key = shop
+        .redis_key(&format!("orders:{{{}}}", shop.sql("SELECT stream FROM heads").unwrap()))
+        .await;
 
     let rush = async |lane: u32| {
         for n in 0.. {

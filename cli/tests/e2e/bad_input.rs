@@ -162,7 +162,7 @@ async fn each_route_in_the_openapi_document_takes_only_its_own_callers() {
             guarded += 1;
         }
     }
-    assert_eq!(guarded, 37);
+    assert_eq!(guarded, 38);
 }
 
 #[tokio::test]

@@ -225,9 +225,7 @@ async fn a_held_reservation_is_created_by_its_buyer_and_wakes_a_long_poll() {
         (polled.ok(), &created.expect(201)["status"]),
         (created.expect(201), &json!("awaiting_payment"))
     );
-    ann.post("/v1/orders", &json!({ "id": order, "address": { "city": "Oslo" } }))
-        .await
-        .expect(200);
+    ann.post("/v1/orders", &create).await.expect(200);
     let details = ann.get(&format!("{path}/details")).await.ok();
     assert_eq!(details, json!({ "address": { "city": "Lyon" }, "metadata": { "gift": true } }));
 }
@@ -340,4 +338,71 @@ fn events_of(block: &Value) -> Vec<Value> {
         .zip(events)
         .map(|(version, event)| with(event, json!({ "version": version })))
         .collect()
+}
+
+#[tokio::test]
+async fn a_buyer_whose_orders_keep_lapsing_is_refused_until_staff_lift_the_limit() {
+    let (_shop, app) = Shop::open();
+    assert_eq!(app.put_on_sale(offer("phone", 1)).await["max_lapsed_orders"], 5);
+    let ann = app.buyer("ann");
+    for _ in 0..5 {
+        let order = ann.buy("phone", json!({})).await;
+        ann.act(&format!("/v1/orders/{order}/cancel")).await.ok();
+    }
+    ann.reserve("phone", json!({})).await.refused(409, "limit_reached").naming("cancelled");
+    app.admin().edit("phone", json!({ "max_lapsed_orders": null })).await.ok();
+    ann.buy("phone", json!({})).await;
+}
+
+#[tokio::test]
+async fn a_repeat_with_another_address_stores_it_and_a_late_retry_does_not_bring_the_old_one_back()
+{
+    let (_shop, app) = Shop::open();
+    app.put_on_sale(offer("phone", 1)).await;
+    let ann = app.buyer("ann");
+    let reservation = json!({ "order_code": ann.code("phone").await, "hold": true });
+    let at =
+        |request: &Value, city: &str| with(request.clone(), json!({ "address": { "city": city } }));
+    let order = ann.buy("phone", at(&reservation, "Lyon")).await;
+    let creation = json!({ "id": order });
+    let city = async || {
+        ann.get(&format!("/v1/orders/{order}/details")).await.ok()["address"]["city"].clone()
+    };
+
+    ann.post("/v1/orders", &at(&creation, "Nice")).await.expect(201);
+    ann.post("/v1/orders", &at(&creation, "Metz")).await.ok();
+    assert_eq!(city().await, "Metz");
+    ann.buy("phone", at(&reservation, "Pau")).await;
+    ann.post("/v1/orders", &at(&creation, "Nice")).await.ok();
+    ann.buy("phone", at(&reservation, "Lyon")).await;
+    assert_eq!(city().await, "Pau");
+
+    app.pay(&order, "p").await.ok();
+    ann.post("/v1/orders", &at(&creation, "Pau")).await.ok();
+    ann.post("/v1/orders", &at(&creation, "Brest")).await.refused(409, "invalid_state");
+    assert_eq!(app.count_events("phone", "order_details_changed").await, 2);
+}
+
+#[tokio::test]
+async fn a_made_up_order_id_loads_no_offer_and_offers_over_the_budget_leave_memory() {
+    let (mut shop, seller) = Shop::open();
+    seller.put_on_sale(offer("phone", 1)).await;
+    let order = seller.buyer("ann").buy("phone", json!({})).await;
+    let app = shop.set("SECKILL_OFFER_MEMORY_MB", "1").serve("command-api");
+    let made_up = format!("{}{}", &order[..20], "000000");
+    app.buyer("ann").act(&format!("/v1/orders/{made_up}/cancel")).await.refused(404, "not_found");
+    app.buyer("bo").act(&format!("/v1/orders/{order}/cancel")).await.refused(404, "not_found");
+    assert_eq!(app.metric("lock_wait_seconds_count").await, 0.0);
+
+    for number in 0..150 {
+        app.put_on_sale(offer(&format!("offer-{number}"), 1)).await;
+    }
+    until("some have left", async || {
+        let (offers, bytes) =
+            (app.metric("loaded_offers").await, app.metric("loaded_offer_bytes").await);
+        offers == 128.0 && bytes <= 1024.0 * 1024.0
+    })
+    .await;
+    app.buyer("ann").act(&format!("/v1/orders/{order}/cancel")).await.ok();
+    app.buyer("ann").buy("offer-0", json!({})).await;
 }

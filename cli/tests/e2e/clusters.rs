@@ -59,7 +59,7 @@ async fn trade(app: &Api, round: &str) -> Vec<String> {
 async fn assert_healed(shop: &Shop, app: &Instance) {
     shop.assert_consistent().await;
     app.until_reading_from_redis().await;
-    let behind = "SELECT count(*) FROM streams JOIN cursors USING (stream) WHERE relayed < version";
+    let behind = "SELECT count(*) FROM heads JOIN cursors USING (stream) WHERE relayed < version";
     until("every event is on JetStream", async || shop.sql(behind).unwrap() == "0").await;
 }
 

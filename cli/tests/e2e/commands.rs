@@ -280,13 +280,13 @@ async fn yen_and_dinars_keep_their_scale_from_import_to_export() {
     import(rows("5"), &[&comma[..], &["--dry-run"]].concat())
         .await
         .says(0, "Would create 2 drafts");
-    assert_eq!(shop.sql("SELECT count(*) FROM streams").unwrap(), "0");
+    assert_eq!(shop.sql("SELECT count(*) FROM heads").unwrap(), "0");
     import(rows("5"), &comma).await.says(0, "Created 2 drafts");
     import(rows("5"), &comma).await.says(0, "Created 0 drafts; 2 already there");
     import(rows("6").replace("yen;", "new;"), &comma)
         .await
         .says(1, "dinar exists with other terms");
-    assert_eq!(shop.sql("SELECT count(*) FROM streams").unwrap(), "2");
+    assert_eq!(shop.sql("SELECT count(*) FROM heads").unwrap(), "2");
 
     for (id, sku, minor, decimal, currency) in
         [("yen", "007", 1500, "1500", "JPY"), ("dinar", "008", 1250, "1.250", "KWD")]

@@ -181,3 +181,17 @@ async fn a_time_needs_an_offset_and_is_answered_in_utc() {
             .unwrap();
     assert!(opened_at >= starts_at.as_millisecond());
 }
+
+#[tokio::test]
+async fn a_sku_or_a_sale_with_a_space_at_either_end_is_refused() {
+    let (_shop, app) = Shop::open();
+    let variant = |sku| json!({ "sku": sku, "title": "Medium", "stock": 1 });
+    for (changes, field) in [
+        (json!({ "stock": null, "variants": [variant("T-M"), variant("T-M ")] }), "variants"),
+        (json!({ "sku": "\u{3000}T" }), "sku"),
+        (json!({ "sale": "10am " }), "sale"),
+    ] {
+        let reply = app.admin().post("/v1/admin/offers", &with(offer("shirt", 1), changes)).await;
+        reply.refused(400, "invalid_request").naming(field).naming("space");
+    }
+}

@@ -70,18 +70,18 @@ async fn a_commit_that_was_cut_off_is_unknown_and_the_retry_finds_out() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_commit_that_is_held_up_on_its_way_takes_no_effect() {
+async fn a_retry_waits_for_a_commit_that_is_held_up_on_its_way() {
     let mut shop = Shop::new();
     let (proxy, app) = behind_proxy(&mut shop).await;
+    let other = shop.serve("command-api");
     app.put_on_sale(offer("phone", 100)).await;
-    let ann = app.buyer("ann");
-    let fields = json!({ "order_code": ann.code("phone").await });
+    let fields = json!({ "order_code": app.buyer("ann").code("phone").await });
+    other.buyer("bo").buy("phone", json!({})).await;
     proxy.arm(Fault::LateCommit);
-    ann.reserve("phone", fields.clone()).await.refused(503, "outcome_unknown");
+    app.buyer("ann").reserve("phone", fields.clone()).await.refused(503, "outcome_unknown");
+    other.buyer("ann").buy("phone", fields).await;
     until("Postgres has had the commit", async || proxy.late_commits() == 1).await;
-    assert_eq!(app.units("phone").await, [100, 0, 0]);
-    ann.buy("phone", fields).await;
-    assert_eq!(app.units("phone").await, [99, 1, 0]);
+    assert_eq!(app.units("phone").await, [98, 2, 0]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -109,7 +109,7 @@ async fn a_holder_that_freezes_in_mid_message_loses_the_lock_and_holds_up_no_oth
     .await;
     assert!(healthy.log().contains("kept its lock too long"));
     frozen.server.signal(Signal::SIGCONT);
-    stuck.await.unwrap().unwrap().refused(503, "outcome_unknown");
+    stuck.await.unwrap().unwrap().refused(503, "unavailable");
     ann.reserve("phone", json!({})).await.refused(409, "sold_out");
 }
 
@@ -144,7 +144,7 @@ async fn a_quiet_offer_is_still_expired_and_its_lost_view_rebuilt_and_an_old_vie
     app.put_on_sale(with(offer("phone", 1), json!({ "payment_window_seconds": 25 }))).await;
     let order = app.buyer("ann").buy("phone", json!({})).await;
     until("no stream is watched", async || {
-        shop.sql("SELECT count(*) FROM streams WHERE watch_from <= now()").unwrap() == "0"
+        shop.sql("SELECT count(*) FROM heads WHERE watch_from <= now()").unwrap() == "0"
     })
     .await;
     shop.redis::<()>(&redis::cmd("FLUSHALL"));
@@ -152,47 +152,11 @@ async fn a_quiet_offer_is_still_expired_and_its_lost_view_rebuilt_and_an_old_vie
 
     let views = || shop.redis::<Vec<String>>(redis::cmd("KEYS").arg("*:orders:*}")).len();
     assert_eq!(views(), 2);
-    shop.sql("UPDATE streams SET updated_at = now() - interval '8 days' WHERE offer_id = 'old'")
+    shop.sql("UPDATE offers SET updated_at = now() - interval '8 days' WHERE offer_id = 'old'")
         .unwrap();
-    shop.redis::<()>(redis::cmd("DEL").arg("seckill:v1:heartbeat"));
+    shop.redis::<()>(redis::cmd("DEL").arg(shop.redis_key("heartbeat").await));
     until("the old view is dropped", async || views() == 1).await;
     app.buyer("ann").until_status(&order, "expired").await;
-}
-
-#[tokio::test]
-async fn two_deployments_share_redis_and_nats_under_their_own_namespaces() {
-    let (one, first) = Shop::open();
-    let mut other = Shop::new();
-    other.set("REDIS_URL", &one.settings["REDIS_URL"]).set("NATS_URL", &one.settings["NATS_URL"]);
-    let second = other.set("SECKILL_NAMESPACE", "other").serve(ALL_ROLES);
-    for (app, stock) in [(&first, 10), (&second, 20)] {
-        app.put_on_sale(offer("phone", stock)).await;
-        app.buyer("ann").buy("phone", json!({})).await;
-    }
-    let jetstream = one.jetstream().await;
-    for (shop, app, available, stream) in
-        [(&one, &first, 9, "seckill-events"), (&other, &second, 19, "other-events")]
-    {
-        shop.assert_consistent().await;
-        app.until_reading_from_redis().await;
-        until("its own offer is listed", async || {
-            app.anyone()
-                .get("/v1/offers")
-                .await
-                .items()
-                .iter()
-                .map(|offer| &offer["available"])
-                .eq([available])
-        })
-        .await;
-        until("its stream has events", async || {
-            jetstream
-                .get_stream(stream)
-                .await
-                .is_ok_and(|stream| stream.cached_info().state.messages > 0)
-        })
-        .await;
-    }
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -65,7 +65,10 @@ async fn commands_that_cannot_get_their_turn_are_shed_with_nothing_done() {
         PgConnection::connect(&shop.stores.postgres.url().replace("seckill:", "other:"))
             .await
             .unwrap();
-    holder.execute("SELECT pg_advisory_lock(1936026475, stream) FROM streams").await.unwrap();
+    holder
+        .execute("SELECT pg_advisory_lock(1936026475, stream) FROM seckill.offers")
+        .await
+        .unwrap();
     rush().await.iter().for_each(|reply| _ = reply.refused(503, "overloaded"));
     holder.close().await.unwrap();
     assert_eq!(app.units("phone").await, [50, 0, 0]);

@@ -173,7 +173,7 @@ async fn cancel_racing_pay_over_two_instances_has_one_outcome() {
             |turn| tokio::time::sleep(Duration::from_millis(if n % 3 == turn { 3 } else { 0 }));
         let (cancelled, paid) =
             tokio::join!(async { (head_start(0).await, cancel.await).1 }, async {
-                (head_start(1).await, other.pay(&order, "p").await).1
+                (head_start(1).await, other.pay(&order, &order).await).1
             });
         let outcome =
             json!([cancelled.status, paid.ok()["status"], paid.ok()["payments"][0]["status"]]);
@@ -211,7 +211,7 @@ async fn pay_racing_expiry_and_the_next_buyer_over_two_instances_never_sells_a_u
         }
         let pay = async {
             tokio::time::sleep(Duration::from_millis(n % 2 * 20)).await;
-            b.pay(&order, "p").await
+            b.pay(&order, &order).await
         };
         let (paid, next) = tokio::join!(pay, bo.reserve(&id, fields));
         let outcome = json!([
@@ -227,5 +227,112 @@ async fn pay_racing_expiry_and_the_next_buyer_over_two_instances_never_sells_a_u
         legal.iter().position(|legal| *legal == outcome).unwrap_or_else(|| panic!("{outcome}"))
     };
     assert_eq!(BTreeSet::from_iter(join_all((0..100).map(race)).await).len(), 2);
+    shop.assert_consistent().await;
+}
+
+#[tokio::test]
+async fn a_payment_id_pays_one_order_across_offers_and_instances() {
+    let shop = Shop::new();
+    let apps = [shop.serve(ALL_ROLES), shop.serve("command-api")];
+    let mut orders = Vec::new();
+    for id in ["phone", "watch", "kettle"] {
+        apps[0].put_on_sale(offer(id, 100)).await;
+        for buyer in 0..10 {
+            orders.push(apps[0].buyer(&format!("buyer-{buyer}")).buy(id, json!({})).await);
+        }
+    }
+    for buyer in 0..5 {
+        let payment = format!("payment-{buyer}");
+        let own = [0, 5, 10, 20].map(|offset| &orders[offset + buyer]);
+        let replies = join_all((0..4).map(|n| apps[n % 2].pay(own[n], &payment))).await;
+        let first = replies.iter().position(|reply| reply.status == 200).unwrap();
+        for (_, reply) in replies.iter().enumerate().filter(|(n, _)| *n != first) {
+            reply.refused(409, "payment_used").naming(own[first]);
+            assert_eq!(reply.body["data"]["order"], *own[first]);
+        }
+        assert_eq!(apps[buyer % 2].pay(own[first], &payment).await.ok()["status"], "paid");
+    }
+    assert_eq!(apps[0].admin().get("/v1/admin/orders?status=paid").await.items().len(), 5);
+}
+
+#[tokio::test]
+async fn payments_that_wait_for_the_lock_across_the_deadline_win_on_another_instance_too() {
+    const HOLDS: usize = 300;
+    let (shop, app) = Shop::open();
+    let other = shop.serve("command-api");
+    app.put_on_sale(with(offer("phone", HOLDS as u64), json!({ "payment_window_seconds": 10 })))
+        .await;
+    let buyers = Vec::from_iter((0..HOLDS).map(|n| app.buyer(&format!("buyer-{n}"))));
+    let orders = join_all(buyers.iter().map(|buyer| buyer.buy("phone", json!({})))).await;
+    let rival = json!({ "order_code": other.buyer("rival").code("phone").await });
+
+    let is_due_in = |seconds| {
+        shop.sql(&format!("SELECT due_at < now() + interval '{seconds} s' FROM heads")).unwrap()
+            == "t"
+    };
+    until("the deadline is near", async || is_due_in(1)).await;
+    let holder = shop.lock_every_offer().await;
+    let paying =
+        orders.iter().enumerate().map(|(n, order)| [&app, &other][n % 2].pay(order, order));
+    let release = async {
+        until("the deadline is well past", async || is_due_in(-1)).await;
+        sqlx::Connection::close(holder).await.unwrap();
+    };
+    let rival = async { app.buyer("rival").reserve("phone", rival).await };
+    let (paid, rival, ()) = tokio::join!(join_all(paying), rival, release);
+    assert!(paid.iter().all(|reply| reply.ok()["status"] == "paid"));
+    rival.refused(409, "sold_out");
+    assert_eq!(app.count_events("phone", "order_expired").await, 0);
+}
+
+#[tokio::test]
+async fn a_late_payment_revives_no_order_after_a_price_rise_a_pause_a_closing_or_a_cancellation() {
+    let (_shop, app) = Shop::open();
+    let (admin, ann) = (app.admin(), app.buyer("ann"));
+    let mut orders = Vec::new();
+    for id in ["dearer", "paused", "closed", "cancelled", "untouched"] {
+        app.put_on_sale(with(offer(id, 1), json!({ "payment_window_seconds": 1 }))).await;
+        orders.push(ann.buy(id, json!({})).await);
+        admin.edit(id, json!({ "payment_window_seconds": 900 })).await.ok();
+    }
+    join_all(orders.iter().map(|order| ann.until_status(order, "expired"))).await;
+    admin.edit("dearer", json!({ "price": 299_900 })).await.ok();
+    admin.act("/v1/admin/offers/paused/pause").await.ok();
+    admin.act("/v1/admin/offers/closed/close").await.ok();
+    admin.act(&format!("/v1/orders/{}/cancel", orders[3])).await.ok();
+    let paid = join_all(orders.iter().map(|order| app.pay(order, order))).await;
+    let outcomes = paid
+        .iter()
+        .map(Reply::ok)
+        .map(|order| json!([order["status"], order["payments"][0]["reason"]]));
+    let expired = json!(["expired", "expired"]);
+    assert_eq!(
+        Value::from_iter(outcomes),
+        json!([expired, expired, expired, ["cancelled", "cancelled"], ["paid", null]])
+    );
+}
+
+#[tokio::test]
+async fn a_free_order_is_paid_when_it_is_created_and_a_payment_of_nothing_changes_nothing() {
+    let mut shop = Shop::new();
+    let receiver = Receiver::of(&mut shop).await;
+    let app = shop.serve(ALL_ROLES);
+    app.put_on_sale(with(offer("gift", 2), json!({ "price": 0 }))).await;
+    let order = app.buyer("ann").buy("gift", json!({})).await;
+    let paid = app.buyer("ann").until_status(&order, "paid").await;
+    let nothing = json!({ "payment_id": "p", "amount": 0, "currency": "CNY" });
+    assert_eq!(
+        app.admin().post(&format!("/v1/orders/{order}/payments"), &nothing).await.ok(),
+        paid
+    );
+    assert_eq!(receiver.wait_for(1, "order.paid").await[0]["data"], paid);
+
+    let held = app.buyer("bo").buy("gift", json!({ "hold": true })).await;
+    assert_eq!(
+        app.buyer("bo").post("/v1/orders", &json!({ "id": held })).await.expect(201)["status"],
+        "paid"
+    );
+    assert_eq!(app.admin().get("/v1/admin/orders?status=paid").await.items().len(), 2);
+    assert_eq!(app.units("gift").await, [0, 0, 2]);
     shop.assert_consistent().await;
 }

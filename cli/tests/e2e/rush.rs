@@ -2,7 +2,7 @@
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
-use sqlx::{Connection, Executor, PgConnection};
+use sqlx::Connection;
 
 use crate::harness::*;
 
@@ -13,8 +13,7 @@ const BUYERS: usize = 150;
 async fn rush(shop: &Shop, app: &Api, name: &str) -> Vec<String> {
     let buyers: Vec<_> = (0..BUYERS).map(|n| app.buyer(&format!("{name}-{n}"))).collect();
     let codes = join_all(buyers.iter().map(|buyer| buyer.code("phone"))).await;
-    let mut holder = PgConnection::connect(&shop.stores.postgres.url()).await.unwrap();
-    holder.execute("SELECT pg_advisory_lock(1936026475, stream) FROM streams").await.unwrap();
+    let holder = shop.lock_every_offer().await;
     let buying = buyers
         .iter()
         .zip(codes)
@@ -68,7 +67,7 @@ async fn every_look_up_finds_a_rush_before_and_after_it_is_indexed() {
     look_up_everything("queued").await;
 
     let _workers = [shop.serve("worker"), shop.serve("worker")];
-    let done = "SELECT indexed_to IS NULL AND due_at > now() FROM streams";
+    let done = "SELECT indexed_to IS NULL AND due_at > now() FROM heads";
     until("all is created and indexed", async || shop.sql(done).unwrap() == "t").await;
     assert_eq!(unindexed(&shop), 0);
     look_up_everything("awaiting_payment").await;
@@ -94,7 +93,7 @@ async fn a_rush_that_replaces_a_lost_one_is_found_and_is_indexed_while_commands_
     let (app, queries) = (shop.serve("command-api"), shop.serve("query-api"));
     app.put_on_sale(offer("phone", 1_000_000)).await;
     rush(&shop, &app, "kept").await;
-    shop.sql("CREATE TABLE kept AS TABLE streams").unwrap();
+    shop.sql("CREATE TABLE kept AS TABLE offers").unwrap();
     let lost = rush(&shop, &app, "lost").await;
     let poll = async |buyer: &str, order: &str| {
         queries.buyer(buyer).get(&format!("/v1/orders/{order}")).await
@@ -102,7 +101,7 @@ async fn a_rush_that_replaces_a_lost_one_is_found_and_is_indexed_while_commands_
     poll("lost-0", &lost[0]).await.ok();
     shop.sql(
         "SET session_replication_role = replica; DELETE FROM blocks WHERE version > (SELECT version FROM kept);
-         DELETE FROM streams; INSERT INTO streams TABLE kept",
+         DELETE FROM offers; INSERT INTO offers TABLE kept",
     )
     .unwrap();
     let new = rush(&shop, &app, "new").await;
@@ -116,7 +115,7 @@ async fn a_rush_that_replaces_a_lost_one_is_found_and_is_indexed_while_commands_
         }
     };
     let _worker = shop.serve("worker");
-    let indexed = async || shop.sql("SELECT indexed_to IS NULL FROM streams").unwrap() == "t";
+    let indexed = async || shop.sql("SELECT indexed_to IS NULL FROM heads").unwrap() == "t";
     tokio::select! {
         _ = join_all((0..8).map(trickle)) => unreachable!(),
         () = until("all is indexed", indexed) => {}

@@ -31,7 +31,7 @@ async fn every_search_and_page_size_lists_what_filtering_all_orders_gives() {
             admin
                 .post(
                     &path("payments"),
-                    &json!({ "payment_id": "short", "amount": 1, "currency": "CNY" }),
+                    &json!({ "payment_id": format!("short-{n}"), "amount": 1, "currency": "CNY" }),
                 )
                 .await
                 .ok();
@@ -39,13 +39,16 @@ async fn every_search_and_page_size_lists_what_filtering_all_orders_gives() {
         match n % 5 {
             0 => drop(buyer.act(&path("cancel")).await.ok()),
             1 => drop(buyer.post("/v1/orders", &json!({ "id": order })).await.expect(201)),
-            2 | 3 => drop(app.pay(order, "p").await.ok()),
+            2 | 3 => drop(app.pay(order, order).await.ok()),
             _ => {}
         }
         if n % 3 == 0 {
-            app.pay(order, "q").await.ok();
+            app.pay(order, &format!("q-{n}")).await.ok();
             admin
-                .post(&path("refunds"), &json!({ "refund_id": "r", "payment_id": "q" }))
+                .post(
+                    &path("refunds"),
+                    &json!({ "refund_id": "r", "payment_id": format!("q-{n}") }),
+                )
                 .await
                 .ok();
         }
@@ -112,7 +115,7 @@ async fn an_order_that_changes_between_pages_is_listed_once() {
 #[tokio::test]
 async fn formulas_stay_text_in_the_export_and_details_reach_only_those_who_ship() {
     let (_shop, app) = Shop::open();
-    app.put_on_sale(with(offer("phone", 1), json!({ "title": "=1+1", "sku": " @SUM(A1)" }))).await;
+    app.put_on_sale(with(offer("phone", 1), json!({ "title": " =1+1", "sku": "@SUM(A1)" }))).await;
     let order = app
         .buyer("-2+3")
         .buy("phone", json!({ "address": { "line": "=1+1", "note": "a;=2+2\n上海" } }))
@@ -136,8 +139,8 @@ async fn formulas_stay_text_in_the_export_and_details_reach_only_those_who_ship(
         cells,
         [
             &order,
-            "'=1+1",
-            "' @SUM(A1)",
+            "' =1+1",
+            "'@SUM(A1)",
             "'-2+3",
             "'+p",
             "199900",
@@ -214,7 +217,7 @@ async fn after_erasure_no_store_or_log_has_the_address() {
     assert!(dump.contains("Public Road") && !dump.contains("Secret"));
     shop.redis::<()>(redis::cmd("CONFIG").arg(&["SET", "rdbcompression", "no"]));
     shop.redis::<()>(&redis::cmd("SAVE"));
-    let relayed = "SELECT relayed = version FROM streams JOIN cursors USING (stream)";
+    let relayed = "SELECT relayed = version FROM heads JOIN cursors USING (stream)";
     until("JetStream has every event", async || shop.sql(relayed).unwrap() == "t").await;
     shop.stores.nats.stop();
     let files_with = |text| {
@@ -227,4 +230,22 @@ async fn after_erasure_no_store_or_log_has_the_address() {
     assert!(control.contains("dump.rdb") && control.contains("jetstream"), "{control}");
     assert_eq!(files_with("Secret"), "");
     assert!(!app.log().contains(&shop.stores.password));
+}
+
+#[tokio::test]
+async fn each_erasure_is_recorded_with_its_actor_and_logged() {
+    let (shop, app) = Shop::open();
+    app.put_on_sale(offer("phone", 1)).await;
+    app.buyer("ann").buy("phone", json!({ "address": { "city": "Lyon" } })).await;
+    for buyer in ["ann", "bo"] {
+        let path = format!("/v1/admin/buyers/{buyer}/personal-data");
+        Reply::to(app.admin().request(reqwest::Method::DELETE, &path)).await.unwrap().ok();
+    }
+    let erasures = app.staff("auditor").all("/v1/audit/erasures?limit=1").await;
+    let brief = erasures
+        .iter()
+        .map(|erasure| json!([erasure["buyer_id"], erasure["actor"], erasure["orders"]]));
+    assert_eq!(Value::from_iter(brief), json!([["bo", "the-admin", 0], ["ann", "the-admin", 1]]));
+    assert!(app.log().lines().any(|line| line.contains("erased") && line.contains("\"ann\"")));
+    assert!(shop.sql("DELETE FROM erasures").is_err());
 }

@@ -117,8 +117,7 @@ async fn events_from_before_a_receiver_was_set_are_sent_and_rehearsals_never_are
     let receiver = Receiver::of(&mut shop).await;
     let _worker = shop.serve("worker");
     receiver.wait_for(1, "order.created").await;
-    let behind =
-        "SELECT count(*) FROM streams JOIN cursors USING (stream) WHERE notified < version";
+    let behind = "SELECT count(*) FROM heads JOIN cursors USING (stream) WHERE notified < version";
     until("every stream is looked at", async || shop.sql(behind).unwrap() == "0").await;
     assert_eq!(shop.sql("SELECT count(*) FROM deliveries").unwrap(), "1");
 }
@@ -178,4 +177,28 @@ async fn the_example_shop_logs_in_takes_payment_ships_refunds_and_closes_session
     until("its session is closed", async || books().await["sessions"][&session]["open"] == false)
         .await;
     assert_eq!(site.act(&format!("/provider/{session}/paid")).await.status, 410);
+}
+
+#[tokio::test]
+async fn an_attempt_that_times_out_does_not_undo_a_later_success() {
+    let mut shop = Shop::new();
+    let receiver = Receiver::of(&mut shop).await;
+    receiver.answer_with(Receiver::NEVER_ANSWER);
+    let app = shop.serve(ALL_ROLES);
+    app.put_on_sale(offer("phone", 1)).await;
+    app.buyer("ann").buy("phone", json!({})).await;
+    until("the first attempt has arrived", async || receiver.unanswered() == 1).await;
+    receiver.answer_with(200);
+    let id = &deliveries(&app, "pending").await[0]["id"];
+    app.admin().act(&format!("/v1/admin/webhooks/deliveries/{id}/redeliver")).await.ok();
+
+    let has_both = |delivery: &Value| delivery["attempts"].as_array().unwrap().len() >= 2;
+    let logged = async || deliveries(&app, "").await.pop().filter(has_both);
+    let delivery = eventually("the first attempt times out", logged).await;
+    let statuses =
+        delivery["attempts"].as_array().unwrap().iter().map(|attempt| attempt["status"].clone());
+    assert_eq!(
+        (&delivery["status"], Value::from_iter(statuses)),
+        (&json!("delivered"), json!([200, null]))
+    );
 }

@@ -75,6 +75,7 @@ function offerForm(offer, save) {
       list_price: values.list_price ? minorUnits("List price", values.list_price, currency) : null,
       ...stock.terms(),
       per_buyer_limit: Number(values.per_buyer_limit),
+      max_lapsed_orders: values.max_lapsed_orders ? Number(values.max_lapsed_orders) : null,
       starts_at: instant(values.starts_at),
       ends_at: instant(values.ends_at),
       payment_window_seconds: Number(values.payment_window_seconds),
@@ -135,6 +136,12 @@ function offerForm(offer, save) {
         input("Sale", "sale", { maxlength: 64 }, "Optional: the round it belongs to"),
         input("Limit per buyer", "per_buyer_limit", number(offer?.per_buyer_limit ?? 1)),
         input(
+          "Lapsed orders per buyer",
+          "max_lapsed_orders",
+          { type: "number", min: 1, value: offer ? (offer.max_lapsed_orders ?? "") : 5 },
+          "Cancelled or left unpaid, before that buyer is refused. Empty for no limit",
+        ),
+        input(
           "Seconds to pay",
           "payment_window_seconds",
           number(offer?.payment_window_seconds ?? 900),
@@ -187,7 +194,8 @@ function stockFields(offer, frozen) {
     });
     const stock = units("variant-stock", variant?.stock);
     const read = () => ({
-      sku: sku.value.trim(),
+      // A frozen SKU names its variant, so it is sent exactly as it is stored.
+      sku: frozen ? variant?.sku : sku.value.trim(),
       title: title.value.trim(),
       // After approval a stock that is left out stays as it is by then.
       stock: frozen && stock.value === stock.defaultValue ? undefined : stock.valueAsNumber,

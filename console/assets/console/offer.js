@@ -53,6 +53,10 @@ export function termsOf(offer) {
     ["Starts", localTime(offer.starts_at)],
     ["Ends", localTime(offer.ends_at)],
     ["Limit per buyer", count(offer.per_buyer_limit)],
+    [
+      "Lapsed orders per buyer",
+      offer.max_lapsed_orders === null ? "No limit" : count(offer.max_lapsed_orders),
+    ],
     ["Time to pay", `${count(offer.payment_window_seconds)} seconds`],
   ]);
 }

@@ -47,7 +47,11 @@ export async function orderView({ root, id, signal }) {
   }
 
   function cancel() {
-    confirmAction("Cancel the order", el("p", {}, "Its units go back on sale at once."), async () =>
+    const effect =
+      known?.status === "expired"
+        ? "A payment that comes late will then be due for refund."
+        : "Its units go back on sale at once.";
+    confirmAction("Cancel the order", el("p", {}, effect), async () =>
       show(await command("POST", `/v1/orders/${id}/cancel`)),
     );
   }
@@ -55,6 +59,8 @@ export async function orderView({ root, id, signal }) {
   /** @param {Order} order */
   function render(order) {
     const unpaid = ["queued", "reserved", "awaiting_payment"].includes(order.status);
+    const isFree = order.status === "paid" && order.total === 0;
+    const canCancel = unpaid || isFree || order.status === "expired";
     /** @type {import("./parts.js").Column<Payment>[]} */
     const columns = [
       ["Payment", (payment) => twoLines(payment.payment_id, when(payment.at)), "wide"],
@@ -70,7 +76,7 @@ export async function orderView({ root, id, signal }) {
       heading(
         ["Order ", statusBadge(order.status)],
         order.id,
-        unpaid && may("manage") && button("cancel", "Cancel order", cancel),
+        canCancel && may("manage") && button("cancel", "Cancel order", cancel),
       ),
       panel(
         "Details",

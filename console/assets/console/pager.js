@@ -1,5 +1,6 @@
 import { gather } from "../shared/api.js";
 import { draw, el } from "../shared/dom.js";
+import { notice } from "../shared/widgets.js";
 import { feedback } from "./parts.js";
 import { get } from "./staff.js";
 
@@ -28,7 +29,7 @@ export function pager(path, call, present, nothing) {
     const turn = ++loads;
     trail = cursors;
     /** @type {List<T>} */
-    const { items, next } = await gather(
+    const { items, next, unreadable } = await gather(
       (cursor) => get(path, { ...call, query: { ...call.query, cursor, limit: PAGE_SIZE } }),
       PAGE_SIZE,
       cursors.at(-1),
@@ -36,6 +37,11 @@ export function pager(path, call, present, nothing) {
     if (turn !== loads) return;
     draw(
       page,
+      !!unreadable?.length &&
+        notice(
+          "bad",
+          `These orders cannot be read, so the log needs an audit: ${unreadable.join(", ")}`,
+        ),
       items.length ? present(items) : el("p", { class: "panel empty" }, nothing),
       el(
         "div",

@@ -125,13 +125,15 @@ export function read(path, call = {}) {
  */
 export async function gather(page, atLeast = Infinity, cursor = null) {
   const items = [];
+  const unreadable = [];
   let next = cursor;
   do {
     const list = await page(next);
     items.push(...list.items);
+    unreadable.push(...(list.unreadable ?? []));
     next = list.next;
   } while (next && items.length < atLeast);
-  return { items, next };
+  return { items, next, unreadable };
 }
 
 /**

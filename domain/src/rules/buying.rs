@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::{
-    BuyerId, Change, Line, Offer, Order, Permit, Quantity, Refusal, Reservation, Reserve, Summary,
-    Timestamp,
+    BuyerId, Change, Offer, Order, Permit, Quantity, Refusal, Reservation, Reserve, StockItem,
+    Summary, Timestamp, order_book::Usage,
 };
 
 impl Offer {
@@ -17,51 +17,57 @@ impl Offer {
         if let Some(order) = self.order(request.permit.order) {
             return self.ensure_repeat_of(order, request).map(|()| None);
         }
-        let line = self.summary.line_for(request, now)?;
-        self.ensure_within_limit(&request.buyer, request.quantity)?;
-        self.summary.ensure_available(line, request.quantity)?;
+        let item = self.summary.item_for(request, now)?;
+        self.ensure_within_limits(&request.buyer, request.quantity)?;
+        self.summary.ensure_available(item, request.quantity)?;
         Ok(Some(Change::Reserved {
             order: request.permit.order,
             buyer: request.buyer.clone(),
-            reservation: self.reservation_for(line, request, now),
+            reservation: self.reservation_for(item, request, now),
         }))
     }
 
     fn ensure_repeat_of(&self, order: &Order, request: &Reserve) -> Result<(), Refusal> {
-        let line = self.summary.terms.line(request.sku.as_ref());
+        let item = self.summary.terms.item(request.sku.as_ref());
         let same = order.buyer == request.buyer
             && order.reservation.quantity == request.quantity
-            && line.is_ok_and(|line| *line.sku == order.reservation.sku);
+            && item.is_ok_and(|item| *item.sku == order.reservation.sku);
         if same { Ok(()) } else { Err(Refusal::CodeUsed) }
     }
 
-    pub(super) fn is_within_limit(&self, buyer: &BuyerId, quantity: Quantity) -> bool {
-        let limit = self.summary.terms.per_buyer_limit.get();
-        self.orders.units_of(buyer) + u64::from(quantity.get()) <= limit.into()
+    pub(super) fn is_within_limit(&self, usage: Usage, quantity: Quantity) -> bool {
+        usage.units.saturating_add(quantity.get()) <= self.summary.terms.per_buyer_limit.get()
     }
 
-    fn ensure_within_limit(&self, buyer: &BuyerId, quantity: Quantity) -> Result<(), Refusal> {
-        if self.is_within_limit(buyer, quantity) {
-            return Ok(());
+    fn ensure_within_limits(&self, buyer: &BuyerId, quantity: Quantity) -> Result<(), Refusal> {
+        let (terms, usage) = (&self.summary.terms, self.orders.usage_of(buyer));
+        let orders = || self.orders.counted_for(buyer);
+        if !self.is_within_limit(usage, quantity) {
+            return Err(Refusal::LimitReached {
+                limit: terms.per_buyer_limit.get(),
+                orders: orders(),
+            });
         }
-        Err(Refusal::LimitReached {
-            limit: self.summary.terms.per_buyer_limit.get(),
-            orders: self.orders.counted_for(buyer),
-        })
+        match terms.max_lapsed_orders.map(Quantity::get) {
+            Some(limit) if usage.lapsed_orders >= limit => {
+                Err(Refusal::TooManyLapsed { limit, orders: orders() })
+            }
+            _ => Ok(()),
+        }
     }
 
     fn reservation_for(
         &self,
-        line: Line<'_>,
+        item: StockItem<'_>,
         request: &Reserve,
         now: Timestamp,
     ) -> Arc<Reservation> {
         let terms = &self.summary.terms;
         let reservation = Reservation {
             offer_id: self.summary.id.clone(),
-            sku: line.sku.clone(),
+            sku: item.sku.clone(),
             title: terms.title.clone(),
-            variant: line.variant.cloned(),
+            variant: item.variant.cloned(),
             quantity: request.quantity,
             unit_price: terms.price,
             currency: terms.currency,
@@ -76,15 +82,15 @@ impl Offer {
 }
 
 impl Summary {
-    /// The line that `request` would buy, checked as far as can be without the buyer's orders.
-    pub fn checkout(&self, request: &Reserve, now: Timestamp) -> Result<Line<'_>, Refusal> {
-        let line = self.line_for(request, now)?;
+    /// The item that `request` would buy, checked as far as can be without the buyer's orders.
+    pub fn checkout(&self, request: &Reserve, now: Timestamp) -> Result<StockItem<'_>, Refusal> {
+        let item = self.item_for(request, now)?;
         if request.quantity > self.terms.per_buyer_limit {
             let limit = self.terms.per_buyer_limit.get();
             return Err(Refusal::LimitReached { limit, orders: Vec::new() });
         }
-        self.ensure_available(line, request.quantity)?;
-        Ok(line)
+        self.ensure_available(item, request.quantity)?;
+        Ok(item)
     }
 
     /// Whether the buyer may have an order code, and use one.
@@ -102,10 +108,10 @@ impl Summary {
         }
     }
 
-    fn line_for(&self, request: &Reserve, now: Timestamp) -> Result<Line<'_>, Refusal> {
+    fn item_for(&self, request: &Reserve, now: Timestamp) -> Result<StockItem<'_>, Refusal> {
         self.ensure_open_to(&request.buyer, now)?;
         self.ensure_good(request.permit, now)?;
-        self.terms.line(request.sku.as_ref())
+        self.terms.item(request.sku.as_ref())
     }
 
     fn ensure_good(&self, permit: Permit, now: Timestamp) -> Result<(), Refusal> {
@@ -120,10 +126,10 @@ impl Summary {
 
     pub(super) fn ensure_available(
         &self,
-        line: Line<'_>,
+        item: StockItem<'_>,
         quantity: Quantity,
     ) -> Result<(), Refusal> {
-        match self.available_of(line) {
+        match self.available_of(item) {
             0 => Err(Refusal::SoldOut),
             available if available < quantity.get().into() => {
                 Err(Refusal::InsufficientStock { available })

@@ -1,8 +1,20 @@
 //! An offer's own life: approve, pause, resume, close, edit and settle.
 
-use crate::{Edit, OfferChange, Refusal, Settlement, Summary, Terms, Timestamp};
+use crate::{Creation, Edit, OfferChange, Refusal, Rules, Settlement, Summary, Terms, Timestamp};
 
 type Decision = Result<Option<OfferChange>, Refusal>;
+
+impl Creation {
+    /// Whether this asks for the offer that `first` created. A request from before a term existed
+    /// now arrives with that term's default.
+    pub fn repeats(&self, first: &Self) -> bool {
+        let mut terms = first.terms.clone();
+        if first.rules < Rules::V2 {
+            terms.max_lapsed_orders = Some(Terms::DEFAULT_MAX_LAPSED_ORDERS);
+        }
+        self.terms == terms || self.terms == first.terms
+    }
+}
 
 impl Summary {
     pub(crate) fn approve(&self) -> Decision {
@@ -30,16 +42,16 @@ impl Summary {
         (self.closed_at.is_none() && !self.settled).then_some(OfferChange::Closed)
     }
 
-    pub(crate) fn edit(&self, edit: &Edit) -> Decision {
-        self.replace_terms(edit.applied_to(&self.terms, self.approved)?)
+    pub(crate) fn edit(&self, rules: Rules, edit: &Edit) -> Decision {
+        self.replace_terms(rules, edit.applied_to(&self.terms, self.approved)?)
     }
 
-    pub(crate) fn replace_terms(&self, new: Terms) -> Decision {
-        let old = &self.terms;
+    pub(crate) fn replace_terms(&self, rules: Rules, new: Terms) -> Decision {
+        let old = &*self.terms;
         if new == *old {
             return Ok(None);
         }
-        new.validate()?;
+        new.validate_under(rules, Some(old))?;
         self.ensure_not_settled()?;
         if (new.starts_at, new.ends_at) != (old.starts_at, old.ends_at) {
             self.ensure_not_closed()?;
@@ -50,14 +62,14 @@ impl Summary {
         if self.approved && new.currency != old.currency {
             return Err(Refusal::state("currency: froze at approval."));
         }
-        let same_skus = new.lines().map(|line| line.sku).eq(old.lines().map(|line| line.sku));
+        let same_skus = new.items().map(|item| item.sku).eq(old.items().map(|item| item.sku));
         if self.approved && (new.sku != old.sku || !same_skus) {
             return Err(Refusal::state("sku: SKUs froze at approval."));
         }
-        for line in new.lines() {
-            let taken = self.units_of(line).taken();
-            if u64::from(line.stock.get()) < taken {
-                let sku = line.sku;
+        for item in new.items() {
+            let taken = self.units_of(item).taken();
+            if u64::from(item.stock.get()) < taken {
+                let sku = item.sku;
                 let reason =
                     format!("stock: {sku} has {taken} held or sold, so cannot go below that.");
                 return Err(Refusal::state(reason));

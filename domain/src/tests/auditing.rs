@@ -6,13 +6,10 @@ use super::*;
 
 /// The last event of a story, altered, judged against all that came before it.
 fn verdict(story: &Story, alter: impl FnOnce(&mut Event)) -> String {
-    let (last, earlier) = story.events.split_last().unwrap();
-    let mut offer = Offer::audited(STREAM, &earlier[0]).unwrap();
-    earlier[1..].iter().for_each(|event| offer.apply(event));
-    assert_eq!(offer.audit(last), Ok(()));
-    let mut forged = last.clone();
-    alter(&mut forged);
-    offer.audit(&forged).unwrap_err().to_string()
+    assert_eq!(story.audit().err(), None);
+    let mut forged = story.clone();
+    alter(forged.events.last_mut().unwrap());
+    forged.audit().err().unwrap().to_string()
 }
 
 fn reservation(alter: impl FnOnce(&mut Reservation)) -> impl FnOnce(&mut Event) {
@@ -63,4 +60,17 @@ fn transitions_and_money_are_held_to_the_rules() {
         verdict(&released, |event| event.change = released.events[0].change.clone())
             .contains("only one")
     );
+}
+
+#[test]
+fn a_decision_must_be_recorded_whole() {
+    let mut story = given(json!({ "price": 0 }))
+        .and(reserve("ann"))
+        .worker_records(&[OrderCreated, OrderPaidFree]);
+    assert!(verdict(&story, on_ann(OrderChange::Expired)).contains("order_paid_free"));
+    story.events.pop();
+    assert!(matches!(story.audit(), Err(Violation::Unfinished(_))));
+
+    let priced = one_unit().ann_expired();
+    assert!(verdict(&priced, on_ann(OrderChange::PaidFree)).contains("order_expired"));
 }

@@ -152,3 +152,35 @@ fn time_never_runs_backwards_within_a_stream() {
         .and(reserve("bo"));
     assert_eq!(story.order("bo").reserved_at, second(OPENS + 10));
 }
+
+#[test]
+fn a_worker_reserves_and_creates_in_one_decision_unless_the_order_is_held() {
+    let at_once = |name, hold| {
+        reserve_with(name, |request| (request.create_at_once, request.hold) = (true, hold))
+    };
+    given(json!({ "stock": 2 }))
+        .when(at_once("ann", false))
+        .then_all(&[OrderReserved, OrderCreated])
+        .when(at_once("ann", false))
+        .then_nothing()
+        .when(at_once("bo", true))
+        .then(OrderReserved);
+}
+
+#[test]
+fn a_buyer_whose_orders_keep_lapsing_is_refused_but_not_for_what_staff_cancelled() {
+    let story = given(json!({ "max_lapsed_orders": 2 }))
+        .and(reserve("ann"))
+        .and(cancel("ann"))
+        .and(reserve("ann/2"))
+        .and(admin(Command::Cancel(order("ann/2"))))
+        .and(hold("ann/3"))
+        .at(OPENS + WINDOW)
+        .worker_records(&[OrderExpired]);
+    let (again, other) = (story.fresh("ann"), story.fresh("bo"));
+    let story = story
+        .when(again.clone())
+        .then_refused(Refusal::TooManyLapsed { limit: 2, orders: Vec::new() });
+    story.clone().when(other).then(OrderReserved);
+    story.and(edit(|edit| edit.max_lapsed_orders = Some(None))).when(again).then(OrderReserved);
+}

@@ -132,3 +132,16 @@ fn a_closed_offer_settles_from_its_closing_but_not_while_anything_is_held() {
 fn a_draft_never_settles() {
     given_draft(json!({})).at(ENDS * 2).worker_records(&[]);
 }
+
+#[test]
+fn a_sku_or_sale_that_starts_or_ends_with_a_space_is_refused() {
+    let twins = json!([{ "sku": "T-M", "title": "M", "stock": 1 }, { "sku": "T-M ", "title": "M", "stock": 1 }]);
+    for (changes, field) in [
+        (json!({ "stock": null, "variants": twins }), "variants: \"T-M \""),
+        (json!({ "sku": "\u{3000}P" }), "sku"),
+        (json!({ "sale": "10am\u{feff}" }), "sale"),
+    ] {
+        assert!(terms(changes).validate().unwrap_err().to_string().starts_with(field));
+    }
+    one_unit().when(edit(|edit| edit.sale = Some(Some(parse("10am "))))).then_told("space");
+}

@@ -6,6 +6,7 @@ mod lifecycle;
 mod model;
 mod ordering;
 mod paying;
+mod rule_versions;
 mod values;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -33,6 +34,7 @@ fn terms(changes: Value) -> Terms {
         "sale": null, "sku": "P", "title": "Phone", "image_url": null, "list_price": null, "price": PRICE,
         "currency": "CNY", "stock": 1, "variants": [], "per_buyer_limit": 1, "starts_at": second(OPENS),
         "ends_at": second(ENDS), "payment_window_seconds": WINDOW, "metadata": null, "rehearsal": false,
+        "max_lapsed_orders": null,
     });
     terms.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
     serde_json::from_str(&terms.to_string()).unwrap()
@@ -78,8 +80,14 @@ fn restock(stock: u64) -> Ask {
 
 fn reserve_with(name: &str, change: impl FnOnce(&mut Reserve)) -> Ask {
     let permit = Permit { order: order(name), price_revision: 0 };
-    let mut request =
-        Reserve { buyer: buyer(name), permit, sku: None, quantity: Quantity::ONE, hold: false };
+    let mut request = Reserve {
+        buyer: buyer(name),
+        permit,
+        sku: None,
+        quantity: Quantity::ONE,
+        hold: false,
+        create_at_once: false,
+    };
     change(&mut request);
     Ask(Actor::Buyer(buyer(name)), Command::Reserve(request))
 }
@@ -130,7 +138,7 @@ struct Story {
 }
 
 fn given_draft(changes: Value) -> Story {
-    let creation = Creation { offer_id: parse("phone"), terms: terms(changes) };
+    let creation = Creation::new(parse("phone"), terms(changes));
     let (offer, created) =
         Offer::create(STREAM, creation, admin(Command::Approve).0, second(0)).unwrap();
     Story { offer, now: second(0), events: vec![created] }
@@ -145,7 +153,7 @@ fn one_unit() -> Story {
     given(json!({}))
 }
 
-struct Outcome(Story, Result<Option<EventType>, Refusal>);
+struct Outcome(Story, Result<Vec<EventType>, Refusal>);
 
 impl Story {
     fn at(self, time: i64) -> Self {
@@ -155,7 +163,10 @@ impl Story {
     #[track_caller]
     fn and(self, ask: Ask) -> Self {
         let Outcome(story, outcome) = self.when(ask);
-        assert!(matches!(outcome, Ok(Some(_))), "the story could not happen: {outcome:?}");
+        assert!(
+            outcome.as_ref().is_ok_and(|types| !types.is_empty()),
+            "the story could not happen: {outcome:?}"
+        );
         story
     }
 
@@ -188,9 +199,19 @@ impl Story {
     }
 
     fn when(mut self, Ask(actor, command): Ask) -> Outcome {
-        let outcome = self.offer.execute(&actor, &command, self.now);
-        self.events.extend(outcome.clone().ok().flatten());
-        Outcome(self, outcome.map(|event| event.map(|event| event.change.event_type())))
+        let mut events = Vec::new();
+        let outcome = self.offer.execute(&actor, &command, self.now, |event| events.push(event));
+        let types: Vec<_> = events.iter().map(|event| event.change.event_type()).collect();
+        assert_eq!(outcome == Ok(true), !types.is_empty());
+        self.events.extend(events);
+        Outcome(self, outcome.map(|_| types))
+    }
+
+    /// The audit of the whole story.
+    fn audit(&self) -> Result<Audit, Violation> {
+        let mut audit = Audit::start(STREAM, &self.events[0])?;
+        self.events[1..].iter().try_for_each(|event| audit.push(event))?;
+        audit.finish().map(|()| audit)
     }
 
     fn order(&self, name: &str) -> &Order {
@@ -220,14 +241,18 @@ impl Story {
 impl Outcome {
     #[track_caller]
     fn then(self, event_type: EventType) -> Story {
-        assert_eq!(self.1, Ok(Some(event_type)));
+        self.then_all(&[event_type])
+    }
+
+    #[track_caller]
+    fn then_all(self, event_types: &[EventType]) -> Story {
+        assert_eq!(self.1.as_deref(), Ok(event_types));
         self.0
     }
 
     #[track_caller]
     fn then_nothing(self) -> Story {
-        assert_eq!(self.1, Ok(None));
-        self.0
+        self.then_all(&[])
     }
 
     #[track_caller]

@@ -121,3 +121,74 @@ fn takings_keep_currencies_apart() {
     assert_eq!(own, Takings { currency: parse("CNY"), paid: 1999, refund_due: 1999, refunded: 0 });
     assert_eq!(others, [Takings { currency: parse("EUR"), paid: 0, refund_due: 7, refunded: 0 }]);
 }
+
+#[test]
+fn a_late_payment_is_refunded_after_a_price_rise_a_pause_a_closing_or_a_staff_cancellation() {
+    let price = |price| edit(|edit| edit.price = Money::new(price).ok());
+    for withdrawal in [price(PRICE + 1), admin(Command::Pause), admin(Command::Close)] {
+        let story = one_unit().ann_expired().and(withdrawal);
+        due_for_refund(story.when(pay("ann", "p")), RefundReason::Expired, Expired);
+    }
+    let cancel = || admin(Command::Cancel(order("ann")));
+    let cancelled = one_unit().ann_expired().and(cancel()).when(cancel()).then_nothing();
+    due_for_refund(
+        cancelled.has_units(1, 0, 0).when(pay("ann", "p")),
+        RefundReason::Cancelled,
+        Cancelled,
+    );
+    one_unit().ann_expired().and(price(PRICE - 1)).when(pay("ann", "p")).then(OrderPaid);
+}
+
+#[test]
+fn a_free_order_is_paid_when_it_is_created_and_a_payment_of_zero_changes_nothing() {
+    let (id, free) = (order("ann"), || given(json!({ "price": 0 })));
+    let zero = || pay_amount(id, "p", 0, "CNY");
+    let paid = free()
+        .and(hold("ann"))
+        .when(zero())
+        .then_nothing()
+        .when(by_buyer("ann", Command::CreateOrder))
+        .then_all(&[OrderCreated, OrderPaidFree])
+        .when(zero())
+        .then_nothing()
+        .has_order("ann", Paid)
+        .has_units(0, 0, 1);
+    assert_eq!(
+        (paid.order("ann").paid_at(), paid.order("ann").payments.len()),
+        (Some(second(OPENS)), 0)
+    );
+    due_for_refund(paid.clone().when(pay("ann", "q")), RefundReason::AlreadyPaid, Paid);
+    paid.when(cancel("ann")).then_told("paid").and(admin(Command::Cancel(id))).has_units(1, 0, 0);
+
+    free().when(reserve_with("ann", |request| request.create_at_once = true)).then_all(&[
+        OrderReserved,
+        OrderCreated,
+        OrderPaidFree,
+    ]);
+}
+
+#[test]
+fn a_payment_belongs_to_the_first_order_that_it_was_reported_on() {
+    let story =
+        given(json!({ "stock": 2 })).and(reserve("ann")).and(reserve("bo")).and(pay("ann", "p"));
+    let check = |owner: &str, Ask(actor, command)| {
+        let mut owners = PaymentOwners::default();
+        owners.insert(parse("p"), order(owner));
+        owners.check(&story.offer, &actor, &command, story.now)
+    };
+    assert_eq!(check("ann", pay("bo", "p")), Err(Refusal::PaymentUsed { order: order("ann") }));
+    assert_eq!(check("ann", pay("bo", "q")), Ok(()));
+    assert_eq!(check("ann", pay("cy", "p")), Err(Refusal::NoSuchOrder));
+    // Under the first rules, several orders could get one payment. A repeat on any is harmless.
+    assert_eq!(check("bo", pay("ann", "p")), Ok(()));
+}
+
+#[test]
+fn an_order_takes_a_hundred_payments() {
+    let story = (0..100).fold(reserved(), |story, n| story.and(pay("ann", &n.to_string())));
+    story
+        .when(pay("ann", "one more"))
+        .then_told("100 payments")
+        .when(pay("ann", "7"))
+        .then_nothing();
+}

@@ -72,17 +72,19 @@ where
     K: Clone + Eq + Hash + Send + 'static,
     V: Clone + Send + 'static,
 {
+    /// `read` leaves out the keys that it does not find. One key's error spoils no other's answer.
     pub(crate) fn of_lookups<S, F>(source: S, read: fn(S, Vec<K>) -> F) -> Self
     where
         S: Clone + Send + 'static,
-        F: Future<Output = Result<HashMap<K, V>>> + Send + 'static,
+        F: Future<Output = Result<HashMap<K, Result<V>>>> + Send + 'static,
     {
         Self::new(4096, move |keys: Vec<K>| {
             let distinct: foldhash::HashSet<_> = keys.iter().cloned().collect();
             let found = read(source.clone(), distinct.into_iter().collect());
             async move {
                 let found = found.await;
-                let answer = |key| Ok(found.as_ref().map_err(Error::clone)?.get(key).cloned());
+                let answer =
+                    |key| found.as_ref().map_err(Error::clone)?.get(key).cloned().transpose();
                 keys.iter().map(answer).collect()
             }
         })

@@ -7,20 +7,21 @@ use std::time::{Duration, Instant};
 use deadpool::managed::{
     Manager, Metrics, Object, Pool, PoolError, QueueMode, RecycleError, RecycleResult, WeakPool,
 };
+use futures_util::TryFutureExt;
 use parking_lot::Mutex;
 use sqlx::{
-    AssertSqlSafe, ConnectOptions, Connection, Executor, PgConnection, Postgres,
-    postgres::{PgArguments, PgConnectOptions, PgRow},
+    AssertSqlSafe, ConnectOptions, Connection, Executor, PgConnection, Postgres, Row,
+    postgres::{PgArguments, PgConnectOptions, PgDatabaseError, PgRow, PgSeverity},
 };
 use tokio::{
     sync::Semaphore,
     time::{sleep, timeout},
 };
 
-use crate::{Error, Result};
+use crate::{CommitError, Error, Result};
 
 const CALL_DEADLINE: Duration = Duration::from_secs(4);
-/// Longer than a wait for a lock. A call that takes this long casts doubt on the other connections.
+/// Longer than any wait for a lock. After a call this slow, the pool's other connections are replaced.
 const SUSPICIOUS: Duration = Duration::from_millis(1200);
 const ACQUIRE_DEADLINE: Duration = Duration::from_secs(2);
 const IDLE: Duration = Duration::from_secs(60);
@@ -32,6 +33,15 @@ const MAX_WAITING: usize = 4096;
 const SESSION: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; \
                        SET plan_cache_mode = force_generic_plan; \
                        SET statement_timeout = '5s'; SET default_transaction_isolation = 'read committed'";
+
+/// seckill has a schema of its own, unless the first release installed it on the search path.
+const FIND_SCHEMA: &str = "SELECT coalesce((SELECT relnamespace::regnamespace::text FROM pg_class
+                                            WHERE oid = to_regclass('order_index_by_buyer')), 'seckill')";
+
+/// The name of the schema, quoted for use in SQL.
+pub(crate) async fn find_schema(connection: &mut PgConnection) -> sqlx::Result<String> {
+    connection.fetch_one(FIND_SCHEMA).await?.try_get(0)
+}
 
 pub(crate) type Query<'q> = sqlx::query::Query<'q, Postgres, PgArguments>;
 
@@ -46,19 +56,30 @@ struct Server {
     pooled: bool,
 }
 
+struct Session {
+    connection: PgConnection,
+    /// Starts a transaction, with the settings that a pooler would not keep for the session.
+    begin: String,
+}
+
 impl Manager for Server {
-    type Type = PgConnection;
+    type Type = Session;
     type Error = sqlx::Error;
 
-    async fn create(&self) -> sqlx::Result<PgConnection> {
+    async fn create(&self) -> sqlx::Result<Session> {
         let mut connection = self.options.connect().await?;
-        if !self.pooled {
-            connection.execute(SESSION).await?;
+        let schema = find_schema(&mut connection).await?;
+        let mut begin = "BEGIN ISOLATION LEVEL READ COMMITTED;".to_owned();
+        if self.pooled {
+            begin += &format!("SET LOCAL search_path = {schema};");
+        } else {
+            let settings = format!("{SESSION}; SET search_path = {schema}");
+            connection.execute(AssertSqlSafe(settings)).await?;
         }
-        Ok(connection)
+        Ok(Session { connection, begin })
     }
 
-    async fn recycle(&self, _: &mut PgConnection, used: &Metrics) -> RecycleResult<sqlx::Error> {
+    async fn recycle(&self, _: &mut Session, used: &Metrics) -> RecycleResult<sqlx::Error> {
         match BREAKAGE.came_after(used.created) || self.stalls.came_after(used.created) {
             true => Err(RecycleError::message("opened before the last trouble")),
             false => Ok(()),
@@ -133,6 +154,13 @@ impl Db {
         within_deadline(&self.server().stalls, self.server().options.connect()).await
     }
 
+    /// Where the URL leads, without its password.
+    pub fn address(&self) -> String {
+        let options = &self.server().options;
+        let database = options.get_database().unwrap_or(options.get_username());
+        format!("{}:{}/{database}", options.get_host(), options.get_port())
+    }
+
     pub fn is_pooled(&self) -> bool {
         self.server().pooled
     }
@@ -190,7 +218,29 @@ impl Lease {
     /// Opens a transaction and runs `first` in the same round trip. `first` holds no user's text.
     pub async fn begin(&mut self, first: &str) -> Result<Vec<PgRow>> {
         self.in_transaction = true;
-        self.simple(format!("BEGIN ISOLATION LEVEL READ COMMITTED; {first}")).await
+        let sql = format!("{} {first}", self.session().begin);
+        self.simple(sql).await
+    }
+
+    /// Runs `sql` as a whole transaction in one round trip. It holds no user's text.
+    pub async fn transact(&mut self, sql: &str) -> Result<Vec<PgRow>> {
+        let rows = self.begin(&format!("{sql}; COMMIT")).await?;
+        self.in_transaction = false;
+        Ok(rows)
+    }
+
+    /// Tells a commit that Postgres refused from one whose outcome is not known.
+    pub async fn commit(&mut self) -> Result<(), CommitError> {
+        let (db, mut was_refused) = (self.db.clone(), false);
+        let call = self.start_call().execute("COMMIT").inspect_err(|error| {
+            let error = error.as_database_error().and_then(|error| error.try_downcast_ref());
+            was_refused = error.map(PgDatabaseError::severity) == Some(PgSeverity::Error);
+        });
+        let result = within_deadline(&db.server().stalls, call).await;
+        let failure = if was_refused { CommitError::NotWritten } else { CommitError::Unknown };
+        self.end_call(result).map_err(failure)?;
+        self.in_transaction = false;
+        Ok(())
     }
 
     /// `COMMIT` or `ROLLBACK`. Missing the deadline drops the connection and cancels nothing.
@@ -209,6 +259,10 @@ impl Lease {
 
     fn start_call(&mut self) -> &mut PgConnection {
         self.in_call = true;
+        &mut self.session().connection
+    }
+
+    fn session(&mut self) -> &mut Session {
         self.connection.as_mut().expect("a lease is not used after its connection broke")
     }
 
@@ -248,7 +302,7 @@ impl Drop for Lease {
             // The caller hung up. Its statement may still be running, and keeps its place in the
             // pool until it ends, so that impatient clients cannot multiply Postgres' processes.
             tokio::spawn(async move {
-                let _ = timeout(CALL_DEADLINE, connection.ping()).await;
+                let _ = timeout(CALL_DEADLINE, connection.connection.ping()).await;
                 drop(Object::take(connection));
             });
         }
@@ -259,7 +313,8 @@ impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         let code = error.as_database_error().and_then(|error| error.code());
         match (&error, code.as_deref()) {
-            (_, Some("55P03")) => Self::LockTimeout,
+            // A lock timeout, a deadlock, or a key that another transaction inserted first.
+            (_, Some("55P03" | "40P01" | "23505")) => Self::Conflict(error.to_string()),
             // Connection, transaction state (a read-only standby), log-in, missing database,
             // rollback, resources, shutdown and I/O: the classes that an operator or time can mend.
             (_, Some(code))

@@ -2,16 +2,21 @@
 
 use std::time::Duration;
 
-use seckill_domain::{Event, EventType, OfferId, OrderId, StreamId, Timestamp};
+use seckill_domain::{OfferId, StreamId, Timestamp};
 use serde::{Deserialize, Serialize};
-use sqlx::postgres::PgRow;
 
 use crate::{
-    Error, Hash, Result, Store,
-    codec::to_json,
-    orders::read_events,
-    sql::{Columns, array},
+    Record, Result,
+    db::{Db, Query},
+    format::to_json,
+    log::{page_from, records_at},
+    sql::{Columns, Time, array},
 };
+
+#[derive(Clone)]
+pub struct Deliveries {
+    db: Db,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DeliveryStatus {
@@ -35,10 +40,8 @@ pub struct Delivery {
     pub stream: StreamId,
     pub offer: OfferId,
     pub version: u64,
-    pub hash: Hash,
-    pub event_type: EventType,
-    pub at: Timestamp,
-    pub order: Option<OrderId>,
+    /// The event that is announced, as it is stored. `None` if the log has lost it.
+    pub event: Option<Record>,
     pub next_attempt_at: Option<Timestamp>,
     pub delivered_at: Option<Timestamp>,
     pub failures: u32,
@@ -49,7 +52,8 @@ pub struct Delivery {
 impl Delivery {
     /// Made from the event's hash, so it is the same on every attempt, and never reused after a restore.
     pub fn webhook_id(&self) -> String {
-        format!("msg_{}", const_hex::encode(&self.hash.0[..16]))
+        let hash = self.event.as_ref().map(|event| event.hash).unwrap_or_default();
+        format!("msg_{}", const_hex::encode(&hash.0[..16]))
     }
 
     pub fn status(&self) -> DeliveryStatus {
@@ -59,12 +63,6 @@ impl Delivery {
             (None, None) => DeliveryStatus::Failed,
         }
     }
-}
-
-/// A delivery that this worker is to attempt, with its order's events up to the one announced.
-pub struct Claimed {
-    pub delivery: Delivery,
-    pub history: Vec<Event>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -79,11 +77,9 @@ macro_rules! select_deliveries {
     ($($d:literal),+) => {
         concat!(
             "WITH d AS (", $($d),+, ")
-             SELECT d.id, d.stream, s.offer_id, e.version, e.hash, e.type, e.at, e.order_id,
+             SELECT d.id, d.stream, (SELECT offer_id FROM offers WHERE stream = d.stream), d.version,
                     d.next_attempt_at, d.delivered_at, d.failures, d.attempts::text
-             FROM d JOIN streams s USING (stream),
-                  event_at(d.stream, d.version) e
-             ORDER BY d.id DESC"
+             FROM d ORDER BY d.id DESC"
         )
     };
 }
@@ -101,92 +97,117 @@ macro_rules! list_deliveries {
     };
 }
 
-fn deliveries(rows: &[PgRow]) -> Result<Vec<Delivery>> {
-    let delivery = |row: &PgRow| {
-        let (head, name) = (row.head(3)?, row.get_as(5)?);
-        let unknown = || Error::Unexpected(format!("unknown event type {name:?}"));
-        Ok(Delivery {
-            id: row.get_as(0)?,
-            stream: row.stream(1)?,
-            offer: row.parsed(2)?,
-            version: head.version,
-            hash: head.hash,
-            event_type: EventType::named(name).ok_or_else(unknown)?,
-            at: row.time(6)?,
-            order: row.order(7)?,
-            next_attempt_at: row.optional_time(8)?,
-            delivered_at: row.optional_time(9)?,
-            failures: row.get_as::<i32>(10)?.cast_unsigned(),
-            attempts: row.json(11)?,
-        })
-    };
-    rows.iter().map(delivery).collect()
-}
+impl Deliveries {
+    pub(crate) fn new(db: Db) -> Self {
+        Self { db }
+    }
 
-impl Store {
-    /// Queues a delivery for each event of `types` in the next stretch of a stream, and moves the
-    /// stream's cursor in the same commit. Rehearsals queue nothing. Returns whether more is left.
-    pub async fn queue_deliveries(&self, stream: StreamId, types: &[EventType]) -> Result<bool> {
-        let sql = "WITH stretch AS (
-                SELECT notified AS after, least(version, notified + 10000) AS through, version AS head,
-                       (summary -> 'terms' ->> 'rehearsal')::bool AS rehearsal
-                FROM cursors c JOIN streams USING (stream)
-                WHERE stream = $1 AND notified < version FOR UPDATE OF c SKIP LOCKED),
-            moved AS (UPDATE cursors SET notified = through FROM stretch WHERE stream = $1),
+    async fn read(&self, query: Query<'_>) -> Result<Vec<Delivery>> {
+        let rows = self.db.fetch(query).await?;
+        let places = rows
+            .iter()
+            .map(|row| Ok((row.stream(1)?, row.count(3)?)))
+            .collect::<Result<Vec<_>>>()?;
+        let events = records_at(&self.db, &places).await?;
+        let deliveries = rows.iter().zip(places).map(|(row, (stream, version))| {
+            let mut attempts: Vec<Attempt> = row.json(7)?;
+            // An attempt that timed out can be logged after one that started later.
+            attempts.sort_by_key(|attempt| std::cmp::Reverse(attempt.at));
+            Ok(Delivery {
+                id: row.get_as(0)?,
+                stream,
+                offer: row.parsed(2)?,
+                version,
+                event: events.get(&(stream, version)).cloned(),
+                next_attempt_at: row.optional_time(4)?,
+                delivered_at: row.optional_time(5)?,
+                failures: row.get_as::<i32>(6)?.cast_unsigned(),
+                attempts,
+            })
+        });
+        deliveries.collect()
+    }
+
+    /// Queues a delivery for each `wanted` event in the next stretch of a stream after `notified`,
+    /// and moves the stream's cursor in the same commit. Returns the new cursor, or `None` if there
+    /// was nothing to look at or another worker was faster.
+    pub async fn queue(
+        &self,
+        stream: StreamId,
+        notified: u64,
+        wanted: impl Fn(&Record) -> bool,
+    ) -> Result<Option<u64>> {
+        // The last block's hash is checked because the log may have been restored since it was read.
+        let sql = "WITH moved AS (
+                UPDATE cursors SET notified = $3 WHERE stream = $1 AND notified = $2 AND EXISTS (
+                    SELECT FROM blocks WHERE stream = $1 AND version = $3 AND position($4 IN hashes) > 0)
+                RETURNING stream),
             queued AS (
                 INSERT INTO deliveries (stream, version, next_attempt_at)
-                SELECT stream, version, now()
-                FROM stretch, LATERAL (SELECT * FROM events_between($1, after + 1, through) ORDER BY version) e
-                WHERE type = ANY ($2) AND NOT rehearsal)
-            SELECT FROM stretch WHERE through < head";
-        let query =
-            sqlx::query(sql).bind(stream.0).bind(array(types, |event_type| event_type.name()));
-        Ok(!self.db.fetch(query).await?.is_empty())
+                SELECT stream, unnest($5::bigint[]), now() FROM moved)
+            SELECT FROM moved";
+        let mut records = page_from(&self.db, stream, notified + 1).await?;
+        records.retain(|record| record.version > notified);
+        let Some(last) = records.last().map(Record::head) else {
+            return Ok(None);
+        };
+        let query = sqlx::query(sql)
+            .bind(stream.0)
+            .bind(notified.cast_signed())
+            .bind(last.version.cast_signed())
+            .bind(last.hash.0)
+            .bind(array(records.iter().filter(|record| wanted(record)), |record| {
+                record.version.cast_signed()
+            }));
+        Ok(self.db.fetch(query).await?.first().map(|_| last.version))
     }
 
-    /// Takes due deliveries. If this worker dies, they fall due again when `lease` is over.
-    pub async fn claim_deliveries(&self, limit: usize, lease: Duration) -> Result<Vec<Claimed>> {
+    /// Takes deliveries that are due, oldest first. If this worker dies, they fall due again when
+    /// `lease` is over.
+    ///
+    /// With `due_within`, it passes over those that have been due for longer. While an old snapshot
+    /// is held, the front of the queue fills with finished rows that cannot be removed yet.
+    pub async fn claim(
+        &self,
+        limit: usize,
+        lease: Duration,
+        due_within: Option<Duration>,
+    ) -> Result<Vec<Delivery>> {
         let sql = select_deliveries!(
             "UPDATE deliveries SET next_attempt_at = now() + make_interval(secs => $2)
-             WHERE id = ANY (ARRAY(SELECT id FROM deliveries WHERE next_attempt_at <= now()
-                                   ORDER BY next_attempt_at LIMIT $1 FOR UPDATE SKIP LOCKED))
+             WHERE id = ANY (ARRAY(
+                 SELECT id FROM deliveries
+                 WHERE next_attempt_at BETWEEN coalesce(now() - make_interval(secs => $3), '-infinity') AND now()
+                 ORDER BY next_attempt_at LIMIT $1 FOR UPDATE SKIP LOCKED))
              RETURNING *"
         );
-        let query = sqlx::query(sql).bind(limit as i64).bind(lease.as_secs_f64());
-        let claimed = deliveries(&self.db.fetch(query).await?)?;
-        if claimed.is_empty() {
-            return Ok(Vec::new());
-        }
-        let orders: Vec<_> = claimed.iter().filter_map(|delivery| delivery.order).collect();
-        let histories = read_events(&self.finder, &orders).await?;
-        let claim = |delivery: Delivery| {
-            let events =
-                delivery.order.and_then(|order| histories.get(&order)).into_iter().flatten();
-            let history =
-                events.filter(|event| event.version <= delivery.version).cloned().collect();
-            Claimed { delivery, history }
-        };
-        Ok(claimed.into_iter().rev().map(claim).collect())
+        let query = sqlx::query(sql)
+            .bind(limit as i64)
+            .bind(lease.as_secs_f64())
+            .bind(due_within.map(|span| span.as_secs_f64()));
+        Ok(self.read(query).await?.into_iter().rev().collect())
     }
 
-    /// Logs attempts, each with the wait before the next: `None` after a success, or to give up.
+    /// Logs attempts at claimed deliveries, each with the wait before the next: `None` after a
+    /// success, or to give up. An attempt settles its delivery only while its claim stands, so it
+    /// cannot undo a redelivery or a later attempt.
     pub async fn record_attempts(
         &self,
         attempts: &[(Delivery, Attempt, Option<Duration>)],
     ) -> Result<()> {
-        // The hash is compared because a restore may have given the id to another delivery.
         let sql = "UPDATE deliveries d
-            SET next_attempt_at = now() + make_interval(secs => n.wait),
-                delivered_at = CASE WHEN n.succeeded THEN now() END,
-                failures = failures + (NOT n.succeeded)::int,
+            SET next_attempt_at = CASE WHEN d.next_attempt_at = n.claim
+                                       THEN now() + make_interval(secs => n.wait) ELSE d.next_attempt_at END,
+                delivered_at = CASE WHEN d.next_attempt_at = n.claim AND n.succeeded
+                                    THEN now() ELSE d.delivered_at END,
+                failures = failures + ((d.next_attempt_at = n.claim AND NOT n.succeeded) IS TRUE)::int,
                 attempts = (n.attempt::jsonb || attempts) - 20
-            FROM unnest($1::bigint[], $2::bytea[], $3::text[], $4::bool[], $5::float8[])
-                 AS n (id, hash, attempt, succeeded, wait)
-            WHERE d.id = n.id AND d.id = ANY ($1)
-              AND n.hash = (SELECT hash FROM event_at(d.stream, d.version))";
+            FROM unnest($1::bigint[], $2::timestamptz[], $3::text[], $4::bool[], $5::float8[])
+                 AS n (id, claim, attempt, succeeded, wait)
+            WHERE d.id = n.id AND d.id = ANY ($1)";
         let query = sqlx::query(sql)
             .bind(array(attempts, |(delivery, ..)| delivery.id))
-            .bind(array(attempts, |(delivery, ..)| delivery.hash.0))
+            .bind(array(attempts, |(delivery, ..)| delivery.next_attempt_at.map(Time)))
             .bind(array(attempts, |(_, attempt, _)| to_json(attempt)))
             .bind(array(attempts, |(_, attempt, _)| attempt.error.is_none()))
             .bind(array(attempts, |(.., wait)| wait.map(|wait| wait.as_secs_f64())));
@@ -199,11 +220,11 @@ impl Store {
             "UPDATE deliveries SET next_attempt_at = now(), delivered_at = NULL, failures = 0
              WHERE id = $1 RETURNING *"
         );
-        Ok(deliveries(&self.db.fetch(sqlx::query(sql).bind(id)).await?)?.pop())
+        Ok(self.read(sqlx::query(sql).bind(id)).await?.pop())
     }
 
     /// Newest first.
-    pub async fn deliveries(&self, filter: DeliveryFilter, limit: usize) -> Result<Vec<Delivery>> {
+    pub async fn list(&self, filter: DeliveryFilter, limit: usize) -> Result<Vec<Delivery>> {
         let sql = match filter.status {
             None => list_deliveries!("true"),
             Some(DeliveryStatus::Pending) => list_deliveries!("next_attempt_at IS NOT NULL"),
@@ -216,11 +237,11 @@ impl Store {
             .bind(filter.before.unwrap_or(i64::MAX))
             .bind(filter.stream.map(|stream| stream.0))
             .bind(limit as i64);
-        deliveries(&self.db.fetch(query).await?)
+        self.read(query).await
     }
 
     /// Pending deliveries, counted up to a million.
-    pub async fn delivery_backlog(&self) -> Result<u64> {
+    pub async fn backlog(&self) -> Result<u64> {
         let sql = "SELECT count(*) FROM (SELECT FROM deliveries WHERE next_attempt_at IS NOT NULL LIMIT 1000000) d";
         self.db.fetch_one(sqlx::query(sql)).await?.count(0)
     }

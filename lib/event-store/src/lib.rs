@@ -2,52 +2,35 @@
 //!
 //! The log is append-only and hash-chained, one stream for each offer. A stream's head is its
 //! (version, hash): after a restore a version can be reused, a hash cannot. Every call has a
-//! deadline, and a connection that missed one is never used again.
+//! deadline, and a connection that missed one is never used again. A damaged event fails only the
+//! calls that need it.
 
-mod append;
 mod batcher;
-mod block;
-mod chain;
-mod clock;
-mod codec;
-mod cursors;
 mod db;
 mod deliveries;
-mod details;
-mod finder;
-mod heads;
-mod index;
-mod lines;
-mod lock;
+mod format;
+mod identity;
 mod log;
 mod offers;
 mod orders;
-mod replica;
-mod search;
+mod personal_data;
 mod setup;
 mod sql;
-mod verify;
 
-use std::sync::Arc;
-
-pub use append::{APPEND_WINDOW, Append, Commit, CommitError, CreateOutcome};
 pub use batcher::{Batcher, let_queue_fill};
-pub use block::Block;
-pub use chain::{Hash, Head, Record, Run};
-pub use codec::{Decoder, Encoder};
-pub use deliveries::{Attempt, Claimed, Delivery, DeliveryFilter, DeliveryStatus};
-pub use details::{Details, DetailsUpdate};
-pub use heads::{Heads, Reading, Scope, StreamHead};
-pub use lines::{ExportLine, LineWriter};
-pub use lock::Locked;
-pub use log::{Sequel, Until};
-pub use offers::{OfferCursor, Snapshot};
-pub use replica::Replica;
-pub use search::{OrderFilter, OrderPage, SearchCursor};
-use seckill_domain::{Failure, OfferId, Order, OrderId, StreamId};
-pub use verify::{Problem, Verdict, Verifier};
+pub use deliveries::{Attempt, Deliveries, Delivery, DeliveryFilter, DeliveryStatus};
+pub use format::{Block, Decoder, Encoder, ExportLine, Hash, Head, LineWriter, Record, Run};
+pub use identity::Identity;
+pub use log::{
+    Access, Append, Commit, CommitError, CreateOutcome, EventsAfter, Heads, LockState, Locked, Log,
+    Problem, Reading, Replica, Scope, StreamHead, Transaction, Until, Verdict, Verifier,
+};
+pub use offers::{OfferCursor, Offers, Snapshot};
+pub use orders::{OrderFilter, OrderPage, Orders, SearchCursor};
+pub use personal_data::{Details, DetailsUpdate, DetailsWrite, Erasure, PersonalData};
+use seckill_domain::{Failure, StreamId};
 
-use crate::{clock::Clock, db::Db, finder::Finder};
+use crate::db::Db;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -56,8 +39,9 @@ pub enum Error {
     Unavailable(String),
     #[error("too many requests are waiting for Postgres")]
     Overloaded,
-    #[error("a stream is locked by another writer")]
-    LockTimeout,
+    /// Nothing was written, and the same transaction may succeed now.
+    #[error("another transaction was in the way: {0}")]
+    Conflict(String),
     #[error("event {version} of stream {stream} cannot be used: {reason}")]
     Damaged { stream: StreamId, version: u64, reason: String },
     #[error("{0}")]
@@ -68,7 +52,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::Unavailable(_) => Self::Unavailable,
-            Error::Overloaded | Error::LockTimeout => Self::Overloaded,
+            Error::Overloaded | Error::Conflict(_) => Self::Overloaded,
             Error::Damaged { .. } | Error::Unexpected(_) => Self::Internal(error.to_string()),
         }
     }
@@ -76,32 +60,31 @@ impl From<Error> for Failure {
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A handle to one bounded pool. Roles that must not starve each other take one each.
+/// One bounded pool of connections, and a handle for each job that is done through it. Roles that
+/// must not starve each other take one each.
 #[derive(Clone)]
 pub struct Store {
+    pub log: Log,
+    pub offers: Offers,
+    pub orders: Orders,
+    pub deliveries: Deliveries,
+    pub personal_data: PersonalData,
+    pub identity: Identity,
     db: Db,
-    clock: Arc<Clock>,
-    finder: Finder,
-    merged: Arc<Merged>,
-}
-
-/// Look-ups that many requests make at once, each kind merged into one query.
-struct Merged {
-    heads: Batcher<StreamId, Result<Option<Reading>>>,
-    offers: Batcher<OfferId, Result<Option<Snapshot>>>,
-    orders: Batcher<OrderId, Result<Option<Order>>>,
 }
 
 impl Store {
     /// Checks the URL; connections are made when they are needed.
     pub fn open(url: &str, max_connections: u32) -> Result<Self> {
         let db = Db::open(url, max_connections)?;
-        let finder = Finder::start(db.clone());
-        let merged = Merged {
-            heads: Batcher::of_lookups(db.clone(), heads::read_many),
-            offers: Batcher::of_lookups(db.clone(), offers::read_many),
-            orders: Batcher::of_lookups(finder.clone(), orders::read_many),
-        };
-        Ok(Self { db, clock: Arc::default(), finder, merged: Arc::new(merged) })
+        Ok(Self {
+            log: Log::new(db.clone()),
+            offers: Offers::new(db.clone()),
+            orders: Orders::new(db.clone()),
+            deliveries: Deliveries::new(db.clone()),
+            personal_data: PersonalData::new(db.clone()),
+            identity: Identity::new(db.clone()),
+            db,
+        })
     }
 }

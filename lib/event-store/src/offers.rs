@@ -1,16 +1,23 @@
 //! Offers as their heads summarise them.
 
-use std::{fmt, str::FromStr, sync::Arc};
+use std::{fmt, str::FromStr, sync::Arc, time::Duration};
 
 use foldhash::HashMap;
 use seckill_domain::{BadValue, OfferId, SaleName, StreamId, Summary, Timestamp};
 use sqlx::postgres::PgRow;
 
 use crate::{
-    Head, Result, Store, Until,
+    Batcher, Error, Head, Result,
     db::Db,
+    format::decode_counts,
     sql::{Columns, Time, array},
 };
+
+#[derive(Clone)]
+pub struct Offers {
+    db: Db,
+    by_id: Arc<Batcher<OfferId, Result<Option<Snapshot>>>>,
+}
 
 /// An offer and the database's clock, read together.
 #[derive(Clone, Debug)]
@@ -23,24 +30,68 @@ pub struct Snapshot {
 macro_rules! select_offers {
     ($rest:literal) => {
         concat!(
-            "SELECT summary, version, hash, date_trunc('milliseconds', clock_timestamp()) FROM streams ",
+            "SELECT summary, version, hash, updated_at, counts,
+                    date_trunc('milliseconds', clock_timestamp()), offer_id, starts_at FROM heads ",
             $rest
         )
     };
 }
 
-fn snapshots(rows: &[PgRow]) -> Result<Vec<Snapshot>> {
-    let snapshot = |row: &PgRow| {
-        let summary: Arc<Summary> = row.json(0)?;
-        Ok(Snapshot { head: row.head(1)?, now: row.time(3)?.max(summary.updated_at), summary })
+/// Reads the columns `summary, version, hash, updated_at, counts` of `heads`, from `first` on.
+pub(crate) fn summary_in(row: &PgRow, first: usize) -> Result<Summary> {
+    let summary: Summary = row.json(first)?;
+    let Some(counts) = row.get_as::<Option<&[u8]>>(first + 4)? else {
+        return Ok(summary);
     };
-    rows.iter().map(snapshot).collect()
+    let counts =
+        decode_counts(counts).filter(|counts| counts.units.len() == summary.terms.items().count());
+    let counts =
+        counts.ok_or_else(|| Error::Unexpected("stored counts are malformed".to_owned()))?;
+    Ok(summary.advanced(row.count(first + 1)?, row.time(first + 3)?, counts))
 }
 
-pub(crate) async fn read_many(db: Db, ids: Vec<OfferId>) -> Result<HashMap<OfferId, Snapshot>> {
+fn snapshot(row: &PgRow) -> Result<Snapshot> {
+    let id: &str = row.get_as(6)?;
+    let summary = summary_in(row, 0).map_err(|error| {
+        Error::Unexpected(format!(
+            "the head of offer {id} cannot be read ({error}); run `seckill audit verify`"
+        ))
+    })?;
+    Ok(Snapshot {
+        head: row.head(1)?,
+        now: row.time(5)?.max(summary.updated_at),
+        summary: summary.into(),
+    })
+}
+
+/// One offer with a damaged head must not take a whole list with it.
+fn readable(rows: &[PgRow]) -> impl Iterator<Item = Snapshot> {
+    rows.iter().filter_map(|row| {
+        snapshot(row)
+            .inspect_err(|error| tracing::error!(%error, "an offer is left out of a list"))
+            .ok()
+    })
+}
+
+pub(crate) async fn read_many(
+    db: Db,
+    ids: Vec<OfferId>,
+) -> Result<HashMap<OfferId, Result<Snapshot>>> {
     let query = sqlx::query(select_offers!("WHERE offer_id = ANY ($1)"));
     let rows = db.fetch(query.bind(array(&ids, OfferId::as_str))).await?;
-    Ok(snapshots(&rows)?.into_iter().map(|offer| (offer.summary.id.clone(), offer)).collect())
+    rows.iter().map(|row| Ok((row.parsed(6)?, snapshot(row)))).collect()
+}
+
+/// Up to `limit` offers whose ids come after `after`, and the id to go on from if there may be more.
+pub(crate) async fn page_by_id(
+    db: &Db,
+    after: &str,
+    limit: usize,
+) -> Result<(Vec<Snapshot>, Option<String>)> {
+    let query = sqlx::query(select_offers!("WHERE offer_id > $1 ORDER BY offer_id LIMIT $2"));
+    let rows = db.fetch(query.bind(after).bind(limit as i64)).await?;
+    let next = rows.last().filter(|_| rows.len() == limit).map(|row| row.get_as(6)).transpose()?;
+    Ok((readable(&rows).collect(), next))
 }
 
 /// A place in the list of offers, which is ordered by start and then by id.
@@ -75,30 +126,31 @@ impl FromStr for OfferCursor {
     }
 }
 
-impl Store {
+impl Offers {
+    pub(crate) fn new(db: Db) -> Self {
+        Self { by_id: Arc::new(Batcher::of_lookups(db.clone(), read_many)), db }
+    }
+
     /// Merged with other callers' reads.
-    pub async fn offer(&self, id: &OfferId) -> Result<Option<Snapshot>> {
-        self.merged.offers.look_up(id.clone()).await
+    pub async fn get(&self, id: &OfferId) -> Result<Option<Snapshot>> {
+        self.by_id.look_up(id.clone()).await
     }
 
-    pub async fn offers_of(&self, streams: &[StreamId]) -> Result<Vec<Snapshot>> {
+    pub async fn of_streams(&self, streams: &[StreamId]) -> Result<Vec<Snapshot>> {
         let query = sqlx::query(select_offers!("WHERE stream = ANY ($1)"));
-        snapshots(&self.db.fetch(query.bind(array(streams, |stream| stream.0))).await?)
+        Ok(readable(&self.db.fetch(query.bind(array(streams, |stream| stream.0))).await?).collect())
     }
 
-    /// An offer as it stood at a version: from its head if that is still there, else by replay.
-    pub async fn summary_at(&self, stream: StreamId, version: u64) -> Result<Option<Arc<Summary>>> {
-        match self.offers_of(&[stream]).await?.pop() {
-            Some(offer) if offer.head.version == version => Ok(Some(offer.summary)),
-            _ => {
-                let replica = self.replay(stream, Until::Version(version)).await?;
-                Ok(replica.offer().map(|offer| Arc::new(offer.summary().clone())))
-            }
-        }
+    /// The streams of the listed offers that open within `span` from now.
+    pub async fn opening_within(&self, span: Duration) -> Result<Vec<StreamId>> {
+        let sql = "SELECT stream FROM offers
+                   WHERE starts_at BETWEEN now() AND now() + make_interval(secs => $1) AND listed";
+        let rows = self.db.fetch(sqlx::query(sql).bind(span.as_secs_f64())).await?;
+        rows.iter().map(|row| row.stream(0)).collect()
     }
 
     /// Up to `limit` offers before `cursor` that `wanted` accepts, latest start first.
-    pub async fn find_offers(
+    pub async fn find(
         &self,
         sale: Option<&SaleName>,
         mut cursor: Option<OfferCursor>,
@@ -121,13 +173,12 @@ impl Store {
             let (starts_at, id) =
                 cursor.as_ref().map_or((Timestamp::from_micros(1 << 58), ""), |at| (at.0, &at.1));
             let query = sqlx::query(sql).bind(Time(starts_at)).bind(id).bind(chunk as i64);
-            let offers = snapshots(&self.db.fetch(query.bind(sale.map(SaleName::as_str))).await?)?;
-            let exhausted = offers.len() < chunk;
-            cursor = offers.last().map(|offer| OfferCursor::at(&offer.summary));
-            found.extend(offers.into_iter().filter(&wanted));
-            if exhausted {
+            let rows = self.db.fetch(query.bind(sale.map(SaleName::as_str))).await?;
+            found.extend(readable(&rows).filter(&wanted));
+            let Some(last) = rows.last().filter(|_| rows.len() == chunk) else {
                 break;
-            }
+            };
+            cursor = Some(OfferCursor(last.time(7)?, last.parsed(6)?));
             chunk = 100;
         }
         found.truncate(limit);

@@ -1,6 +1,6 @@
 //! The domain's values as Postgres parameters and columns.
 
-use std::str::FromStr;
+use std::{borrow::Cow, str::FromStr};
 
 use seckill_domain::{BadValue, OrderId, StreamId, Timestamp};
 use serde::de::DeserializeOwned;
@@ -18,6 +18,7 @@ const EPOCH_MICROS: i64 = 946_684_800_000_000;
 
 macro_rules! parameter {
     ($name:ident($value:ty), $oid:literal, $array_oid:literal, $bytes:expr) => {
+        #[derive(Clone, Copy)]
         pub(crate) struct $name(pub $value);
 
         impl Type<Postgres> for $name {
@@ -46,6 +47,41 @@ parameter!(Time(Timestamp), 1184, 1185, |time: Timestamp| {
 });
 parameter!(Uuid(OrderId), 2950, 2951, |id: OrderId| *id.as_bytes());
 
+/// Text that is known to be JSON, for a `json` column, which keeps its bytes.
+pub(crate) struct Json<'a>(pub Cow<'a, str>);
+
+impl Type<Postgres> for Json<'_> {
+    fn type_info() -> PgTypeInfo {
+        PgTypeInfo::with_oid(Oid(114))
+    }
+}
+
+impl Encode<'_, Postgres> for Json<'_> {
+    fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
+        buffer.extend_from_slice(self.0.as_bytes());
+        Ok(IsNull::No)
+    }
+}
+
+/// Makes a struct a row of one of the schema's tables or types, so that a list of them is one
+/// parameter. Its fields must be the columns, in their order.
+macro_rules! row_type {
+    ($row:ty, $name:literal) => {
+        impl sqlx::Type<sqlx::Postgres> for $row {
+            fn type_info() -> sqlx::postgres::PgTypeInfo {
+                sqlx::postgres::PgTypeInfo::with_name($name)
+            }
+        }
+
+        impl sqlx::postgres::PgHasArrayType for $row {
+            fn array_type_info() -> sqlx::postgres::PgTypeInfo {
+                sqlx::postgres::PgTypeInfo::array_of($name)
+            }
+        }
+    };
+}
+pub(crate) use row_type;
+
 /// One array parameter.
 pub(crate) fn array<I, T>(
     items: impl IntoIterator<Item = I>,
@@ -68,7 +104,7 @@ pub(crate) trait Columns {
 
     /// The version at `index` and the hash after it.
     fn head(&self, index: usize) -> Result<Head> {
-        // An owned value also decodes from the text form, in which `lock_stream` answers.
+        // An owned value also decodes from the text form, in which `lock_streams` answers.
         let hash: Vec<u8> = self.get_as(index + 1)?;
         Ok(Head { version: self.count(index)?, hash: Hash::from_stored(&hash) })
     }

@@ -9,26 +9,24 @@ use std::{sync::Arc, time::Duration};
 use async_nats::{
     Client, ConnectOptions, HeaderMap, Message, ServerAddr,
     connection::State,
-    jetstream::{self, context::PublishAckFuture, stream},
+    jetstream::{self, context::PublishAckFuture},
 };
 use futures_util::{StreamExt, future::try_join_all};
 use seckill_domain::{OfferId, StreamId};
-use seckill_event_store::{Commit, Head, Run};
+use seckill_event_store::{Commit, Head, Identity, Run};
 use tokio::{
-    sync::{Mutex, Semaphore, mpsc},
+    sync::{Notify, Semaphore, mpsc, watch},
     time::{sleep, timeout},
 };
 
-use crate::{NatsError, Notice, message, notice::Body, pause_among};
+use crate::{NatsError, Notice, message, notice::Body, pause_among, stream_name::ensure_stream};
 
 const DEADLINE: Duration = Duration::from_secs(2);
 /// Between two rounds of messages. Each wakes NATS and every process that listens.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(8);
-const RETENTION_BYTES: i64 = 1 << 30;
-const RETENTION: Duration = Duration::from_secs(7 * 24 * 3600);
 
-/// `<stream> <previous version> <previous hash> <last version> <last hash>`, so that a message
-/// that is not needed is never parsed.
+/// `<stream> <previous version> <previous hash> <last version> <last hash> <running database>`, so
+/// that a message that is not needed is never parsed.
 const RUN_HEADER: &str = "Seckill-Run";
 /// `<the publishing process> <whether work is due>`; only on a commit's first publication.
 const COMMIT_HEADER: &str = "Seckill-Commit";
@@ -44,19 +42,21 @@ pub struct NatsSettings {
 pub(crate) struct JetStream {
     client: Client,
     context: jetstream::Context,
-    config: stream::Config,
-    namespace: String,
+    settings: NatsSettings,
+    identity: Identity,
+    /// What the stream's name and subjects start with, once that is known.
+    prefix: watch::Sender<Option<String>>,
     /// Tells this process's messages from others' when they come back.
     origin: String,
-    creating: Mutex<()>,
+    publishing_failed: Notify,
 }
 
-fn failed(error: impl ToString) -> NatsError {
+pub(crate) fn failed(error: impl ToString) -> NatsError {
     NatsError(error.to_string())
 }
 
 impl JetStream {
-    pub async fn connect(settings: &NatsSettings) -> Result<Self, NatsError> {
+    pub async fn connect(settings: &NatsSettings, identity: Identity) -> Result<Self, NatsError> {
         let servers = settings.url.split(',').map(|url| url.trim().parse());
         let servers: Vec<ServerAddr> =
             servers.collect::<Result<_, _>>().map_err(|_| failed("not a nats:// or tls:// URL"))?;
@@ -81,27 +81,14 @@ impl JetStream {
             });
         let client = options.connect(servers).await.map_err(failed)?;
 
-        let namespace = settings.namespace.clone();
-        let subjects = format!("{namespace}.events.>");
-        let config = stream::Config {
-            name: format!("{namespace}-events"),
-            subjects: vec![subjects.clone()],
-            max_bytes: RETENTION_BYTES,
-            max_age: RETENTION,
-            num_replicas: settings.replicas,
-            republish: Some(stream::Republish {
-                source: subjects,
-                destination: format!("{namespace}.stored.>"),
-                headers_only: false,
-            }),
-            ..stream::Config::default()
-        };
         let context = jetstream::ContextBuilder::new()
             .timeout(DEADLINE)
             .ack_timeout(DEADLINE)
             .build(client.clone());
         let origin = client.new_inbox();
-        Ok(Self { client, context, config, namespace, origin, creating: Mutex::new(()) })
+        let (settings, prefix, publishing_failed) =
+            (settings.clone(), watch::Sender::new(None), Notify::new());
+        Ok(Self { client, context, settings, identity, prefix, origin, publishing_failed })
     }
 
     pub fn is_connected(&self) -> bool {
@@ -110,10 +97,12 @@ impl JetStream {
 
     /// Publishes commits in rounds, without waiting for one's acknowledgements before the next.
     /// Whatever fails here, the relay publishes later.
-    pub async fn publish_commits(self: Arc<Self>, mut inbox: mpsc::Receiver<Arc<Commit>>) {
-        self.ensure_stream().await;
-        let (in_flight, mut commits) = (Arc::new(Semaphore::new(64)), Vec::new());
-        while inbox.recv_many(&mut commits, usize::MAX).await > 0 {
+    pub async fn publish_commits(self: Arc<Self>, mut inbox: mpsc::Receiver<Vec<Arc<Commit>>>) {
+        let _ =
+            timeout(DEADLINE, self.prefix.subscribe().wait_for(Option::is_some)).await.map(drop);
+        let (in_flight, mut batches) = (Arc::new(Semaphore::new(64)), Vec::new());
+        while inbox.recv_many(&mut batches, usize::MAX).await > 0 {
+            let mut commits = Vec::from_iter(batches.drain(..).flatten());
             let (slot, mut acks) = (Arc::clone(&in_flight).acquire_owned().await, Vec::new());
             commits.sort_by_key(|commit| commit.run.stream);
             for own in commits.chunk_by(|one, next| one.run.stream == next.run.stream) {
@@ -124,7 +113,7 @@ impl JetStream {
                     Err(_) => break,
                 }
             }
-            commits.clear();
+            drop(commits);
             let (jetstream, pause) =
                 (Arc::clone(&self), pause_among(acks.len()).max(SHORTEST_PAUSE));
             tokio::spawn(async move { (jetstream.confirm(acks).await, slot) });
@@ -142,10 +131,9 @@ impl JetStream {
         messages: Vec<message::Message<'_>>,
         work_due: Option<bool>,
     ) -> Result<Vec<PublishAckFuture>, NatsError> {
-        if !self.is_connected() {
-            return Err(failed("not connected"));
-        }
-        let mut acks = Vec::new();
+        let prefix = self.prefix.borrow().clone().filter(|_| self.is_connected());
+        let prefix = prefix.ok_or_else(|| failed("not connected"))?;
+        let (mut acks, database) = (Vec::new(), self.identity.running_id());
         for message in messages {
             let message::Message { offer_id, stream, previous, head, .. } = &message;
             let payload = serde_json::to_vec(&message).map_err(failed)?;
@@ -156,14 +144,14 @@ impl JetStream {
                 format!("{}-{}", previous.version + 1, head.hash),
             );
             let span = format!(
-                "{stream} {} {} {} {}",
+                "{stream} {} {} {} {} {database}",
                 previous.version, previous.hash, head.version, head.hash
             );
             headers.insert(RUN_HEADER, span);
             if let Some(work_due) = work_due {
                 headers.insert(COMMIT_HEADER, format!("{} {work_due}", self.origin));
             }
-            let subject = format!("{}.events.{offer_id}", self.namespace);
+            let subject = format!("{prefix}.events.{offer_id}");
             let sending = self.context.publish_with_headers(subject, headers, payload.into());
             acks.push(timeout(DEADLINE, sending).await.map_err(failed)?.map_err(failed)?);
         }
@@ -173,33 +161,75 @@ impl JetStream {
     async fn confirm(&self, acks: Vec<PublishAckFuture>) -> Result<(), NatsError> {
         let stored = try_join_all(acks.into_iter().map(IntoFuture::into_future)).await;
         if stored.is_err() {
-            self.ensure_stream().await;
+            self.publishing_failed.notify_one();
         }
         stored.map(drop).map_err(failed)
     }
 
-    /// Creates the stream if it is missing, and leaves an existing one as the operator set it.
-    async fn ensure_stream(&self) {
-        if let Ok(_only_one) = self.creating.try_lock()
-            && let Ok(Err(error)) =
-                timeout(DEADLINE * 2, self.context.get_or_create_stream(self.config.clone())).await
-        {
-            tracing::warn!(%error, stream = self.config.name, "cannot create the JetStream stream");
-            sleep(Duration::from_secs(1)).await;
+    /// Keeps the stream in being, and finds out whether it is still this deployment's.
+    pub async fn keep_stream(self: Arc<Self>) {
+        let (mut registered, mut was_failing) = (None, false);
+        loop {
+            let kept = self.ensure_stream(&mut registered).await;
+            match &kept {
+                Err(error) if self.is_connected() && !std::mem::replace(&mut was_failing, true) => {
+                    tracing::warn!(%error, "cannot set up the JetStream stream");
+                }
+                Err(_) => {}
+                Ok(()) => was_failing = false,
+            }
+            sleep(Duration::from_millis(250)).await;
+            if kept.is_ok() {
+                let _ = timeout(Duration::from_secs(10), self.publishing_failed.notified()).await;
+            }
         }
     }
 
-    pub async fn listen(&self, heard: impl Fn(Notice)) {
+    /// `registered` is the running database's id, and the deployment's id that it gave.
+    async fn ensure_stream(
+        &self,
+        registered: &mut Option<(Arc<str>, String)>,
+    ) -> Result<(), NatsError> {
+        let running_id = self.identity.running_id();
+        let (_, deployment) = match registered.take().filter(|(id, _)| *id == running_id) {
+            Some(known) => registered.insert(known),
+            None => registered
+                .insert((running_id, self.identity.deployment_id().await.map_err(failed)?)),
+        };
+        if !self.is_connected() {
+            return Err(failed("not connected"));
+        }
+        let current = self.prefix.borrow().clone();
+        let ensuring = ensure_stream(&self.context, &self.settings, deployment, current.as_deref());
+        let prefix = Some(timeout(DEADLINE * 3, ensuring).await.map_err(failed)??);
+        if prefix != current {
+            self.prefix.send_replace(prefix);
+        }
+        Ok(())
+    }
+
+    pub async fn listen(&self, heard: impl Fn(Vec<Arc<Notice>>)) {
+        let mut prefix = self.prefix.subscribe();
         loop {
-            // The client renews a subscription by itself after a reconnection.
-            if let Ok(mut messages) =
-                self.client.subscribe(format!("{}.stored.>", self.namespace)).await
-            {
-                while let Some(message) = messages.next().await {
-                    self.notice(message).map(&heard);
+            let subject =
+                prefix.borrow_and_update().as_ref().map(|name| format!("{name}.stored.>"));
+            let listening = async {
+                // The client renews a subscription by itself after a reconnection.
+                if let Some(subject) = subject
+                    && let Ok(messages) = self.client.subscribe(subject).await
+                {
+                    let mut rounds = messages.ready_chunks(256);
+                    while let Some(round) = rounds.next().await {
+                        let notices = round.into_iter().filter_map(|message| self.notice(message));
+                        heard(notices.map(Arc::new).collect());
+                    }
                 }
+                sleep(Duration::from_secs(1)).await;
+            };
+            tokio::select! {
+                () = listening => {}
+                _ = prefix.changed() => {}
             }
-            sleep(Duration::from_secs(1)).await;
         }
     }
 
@@ -210,6 +240,10 @@ impl JetStream {
         let mut place =
             || Some(Head { version: span.next()?.parse().ok()?, hash: span.next()?.parse().ok()? });
         let (previous, head) = (place()?, place()?);
+        // The events of a copy of the database would chain onto this one's.
+        if span.next()? != &*self.identity.running_id() {
+            return None;
+        }
         let commit = headers.get(COMMIT_HEADER).and_then(|value| value.as_str().split_once(' '));
         let (origin, work_due) = commit.unwrap_or_default();
         let (is_echo, work_due) = (origin == self.origin, work_due == "true");

@@ -10,6 +10,7 @@ mod message;
 mod notice;
 mod reader;
 mod relay;
+mod stream_name;
 
 use std::{sync::Arc, time::Duration};
 
@@ -40,7 +41,7 @@ pub struct NatsError(String);
 #[derive(Clone)]
 pub enum Signal {
     /// Events were committed. Any notice may be lost.
-    Events(Arc<Notice>),
+    Events(Arc<[Arc<Notice>]>),
     /// The heads of the watched streams; `None` if Postgres did not answer.
     Scan(Option<Arc<Heads>>),
 }
@@ -51,24 +52,39 @@ pub struct Feed {
     jetstream: Arc<JetStream>,
     signals: broadcast::Sender<Signal>,
     latest_scan: watch::Sender<Option<Arc<Heads>>>,
-    outgoing: mpsc::Sender<Arc<Commit>>,
+    outgoing: mpsc::Sender<Vec<Arc<Commit>>>,
 }
 
 impl Feed {
     /// Does not wait for NATS to be up.
     pub async fn start(store: Store, settings: &NatsSettings) -> Result<Self, NatsError> {
-        let jetstream = Arc::new(JetStream::connect(settings).await?);
-        let (outgoing, commits) = mpsc::channel(16_384);
+        let jetstream = Arc::new(JetStream::connect(settings, store.identity.clone()).await?);
+        let (outgoing, commits) = mpsc::channel(4096);
         tokio::spawn(Arc::clone(&jetstream).publish_commits(commits));
         let (signals, latest_scan) = (broadcast::Sender::new(4096), watch::Sender::new(None));
         Ok(Self { store, jetstream, signals, latest_scan, outgoing })
     }
 
-    /// Takes a commit of this process. If it is dropped on the way, the scan finds it.
-    pub fn committed(&self, commit: Commit) {
-        let commit = Arc::new(commit);
-        let _ = self.signals.send(Signal::Events(Arc::new(Notice::local(Arc::clone(&commit)))));
-        let _ = self.outgoing.try_send(commit);
+    /// Takes the events that this process has just committed or read. If they are dropped on the
+    /// way, the scan finds them.
+    pub fn committed(&self, commits: Vec<Commit>) {
+        let mut commits = Vec::from_iter(commits.into_iter().map(Arc::new));
+        self.announce(commits.iter().cloned().map(Notice::local).map(Arc::new).collect());
+        commits.retain(|commit| commit.is_own);
+        if !commits.is_empty() {
+            let _ = self.outgoing.try_send(commits);
+        }
+    }
+
+    fn announce(&self, notices: Vec<Arc<Notice>>) {
+        if !notices.is_empty() {
+            let _ = self.signals.send(Signal::Events(notices.into()));
+        }
+    }
+
+    /// Sets the JetStream stream up and keeps it so, until it is dropped. It needs the schema.
+    pub async fn keep_stream(self) {
+        self.jetstream.keep_stream().await;
     }
 
     pub fn subscribe(&self) -> Signals {
@@ -83,10 +99,7 @@ impl Feed {
     /// Listens to JetStream and scans the heads, until it is dropped. A process that only
     /// writes has no need of it.
     pub async fn follow(self) {
-        let listen = self
-            .jetstream
-            .listen(|notice| drop(self.signals.send(Signal::Events(Arc::new(notice)))));
-        tokio::join!(listen, self.scan());
+        tokio::join!(self.jetstream.listen(|notices| self.announce(notices)), self.scan());
     }
 
     async fn scan(&self) {
@@ -95,7 +108,7 @@ impl Feed {
         let mut reachable = true;
         loop {
             ticks.tick().await;
-            let heads = self.store.heads(Scope::Watched).await;
+            let heads = self.store.log.heads(Scope::Watched).await;
             match (std::mem::replace(&mut reachable, heads.is_ok()), &heads) {
                 (true, Err(error)) => tracing::warn!(%error, "cannot scan the heads"),
                 (false, Ok(_)) => tracing::info!("Postgres is back"),

@@ -6,7 +6,7 @@ use seckill_event_store::{Commit, Head, Record, Run};
 
 use crate::message;
 
-/// Word of a run of one stream's events.
+/// Says that a run of one stream's events was committed.
 pub struct Notice {
     pub stream: StreamId,
     pub previous: Head,
@@ -17,7 +17,7 @@ pub struct Notice {
 }
 
 pub(crate) enum Body {
-    /// Committed by this process.
+    /// Committed or read by this process.
     Local(Arc<Commit>),
     /// From JetStream: parsed only if a reader has not seen its events.
     Stored(Bytes),

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use seckill_domain::StreamId;
-use seckill_event_store::{Head, Result, Run, Sequel, Store};
+use seckill_event_store::{EventsAfter, Head, Result, Run, Store};
 use tokio::{sync::mpsc, time::timeout};
 
 use crate::{Feed, Notice};
@@ -90,7 +90,7 @@ impl Reader {
     }
 
     /// The events after `cursor`; none if there is nothing more for now.
-    pub async fn next(&mut self, cursor: Head) -> Result<Sequel> {
+    pub async fn next(&mut self, cursor: Head) -> Result<EventsAfter> {
         self.drain();
         let mut run = Run { stream: self.stream, previous: cursor, records: Vec::new() };
         while run.records.len() < MAX_RUN
@@ -107,11 +107,11 @@ impl Reader {
             }
         }
         if !run.records.is_empty() || !self.must_ask_postgres {
-            return Ok(Sequel::Events(run));
+            return Ok(EventsAfter::Events(run));
         }
-        let sequel = self.store.sequel(self.stream, cursor).await?;
-        self.must_ask_postgres = matches!(&sequel, Sequel::Events(run) if run.is_full_page());
-        Ok(sequel)
+        let after = self.store.log.events_after(self.stream, cursor).await?;
+        self.must_ask_postgres = matches!(&after, EventsAfter::Events(run) if run.is_full_page());
+        Ok(after)
     }
 
     fn drain(&mut self) {

@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use seckill_domain::StreamId;
-use seckill_event_store::{Head, Heads, Sequel, StreamHead};
+use seckill_event_store::{EventsAfter, Head, Heads, StreamHead};
 use tokio::task::JoinHandle;
 
 use crate::{Feed, Signal, notice::Body};
 
-/// Scans for which a stream's cursor may stand still before the relay steps in.
+/// Reviews for which a stream's cursor may stand still before the relay steps in.
 const PATIENCE: u32 = 3;
 const MAX_REPAIRS: usize = 16;
 
@@ -50,14 +50,23 @@ impl Progress {
 pub async fn relay(feed: Feed) {
     let mut signals = feed.subscribe();
     let mut streams = HashMap::<StreamId, Progress>::default();
+    let mut scans_to_skip = 0;
     while let Some(signal) = signals.next().await {
         match signal {
-            Signal::Events(notice) if !matches!(notice.body, Body::Local(_)) => {
-                let stored = &mut streams.entry(notice.stream).or_default().stored;
-                stored.insert(notice.previous.version, (notice.previous, notice.head));
+            Signal::Events(notices) => {
+                for notice in notices.iter().filter(|notice| !matches!(notice.body, Body::Local(_)))
+                {
+                    let stored = &mut streams.entry(notice.stream).or_default().stored;
+                    stored.insert(notice.previous.version, (notice.previous, notice.head));
+                }
             }
-            Signal::Scan(Some(heads)) => streams = review(&feed, &heads, streams),
-            _ => {}
+            Signal::Scan(Some(_)) if scans_to_skip > 0 => scans_to_skip -= 1,
+            Signal::Scan(Some(heads)) => {
+                streams = review(&feed, &heads, streams);
+                // Moving a cursor costs Postgres a row, so many busy streams are reviewed less often.
+                scans_to_skip = (heads.streams.len() / 32).min(3);
+            }
+            Signal::Scan(None) => {}
         }
     }
 }
@@ -100,20 +109,21 @@ fn review(
     if !places.is_empty() {
         let store = feed.store.clone();
         // If this fails, the cursors stall and the events are published again.
-        tokio::spawn(async move { store.mark_relayed(&places).await });
+        tokio::spawn(async move { store.log.mark_relayed(&places).await });
     }
     streams
 }
 
 async fn repair(feed: Feed, head: StreamHead) {
     let publish = async {
-        let mut cursor = feed.store.place(head.stream, head.relayed).await?;
+        let mut cursor = feed.store.log.place(head.stream, head.relayed).await?;
         while let Some(from) = cursor.filter(|cursor| cursor.version < head.head.version) {
-            let Sequel::Events(run) = feed.store.sequel(head.stream, from).await? else {
+            let EventsAfter::Events(run) = feed.store.log.events_after(head.stream, from).await?
+            else {
                 break;
             };
             feed.jetstream.publish(&head.offer, &run).await?;
-            feed.store.mark_relayed(&[(head.stream, run.head())]).await?;
+            feed.store.log.mark_relayed(&[(head.stream, run.head())]).await?;
             cursor = run.records.last().map(|record| record.head());
         }
         Ok::<_, Box<dyn std::error::Error>>(())

@@ -4,20 +4,25 @@
 //! change in one step, a miss is never taken for an answer, and Redis is believed only while a
 //! projector is known to be keeping it up. [`Views`] is the layout; [`ReadModels`] reads it.
 
+mod abandoned;
 mod address;
+mod freshness;
 mod goods;
 mod goods_view;
 mod link;
 mod order_views;
 mod reads;
+mod stored;
 mod waiters;
 
 use std::sync::Arc;
 
+pub use freshness::Stale;
 pub use goods::Goods;
-pub use goods_view::Marks;
+pub use goods_view::{ListVersions, StoredList};
 pub use order_views::OrderView;
 pub use reads::ReadModels;
+use seckill_event_store::Identity;
 pub use waiters::Waiter;
 
 use crate::link::Link;
@@ -36,42 +41,31 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone)]
 pub struct Views {
     link: Arc<Link>,
-    /// The namespace and the layout's version. A new layout takes new keys, and is rebuilt.
-    prefix: Arc<str>,
+    namespace: Arc<str>,
+    identity: Identity,
 }
+
+/// The version of the keys and of `stored.rs`. A new layout takes new keys, and is rebuilt.
+const LAYOUT: &str = "v2";
 
 impl Views {
     /// Checks the URL; the connection is made when it is needed.
-    pub fn open(url: &str, namespace: &str) -> Result<Self> {
-        Ok(Self { link: Arc::new(Link::open(url)?), prefix: format!("{namespace}:v1").into() })
+    pub fn open(url: &str, namespace: &str, identity: Identity) -> Result<Self> {
+        Ok(Self { link: Arc::new(Link::open(url)?), namespace: namespace.into(), identity })
     }
 
-    fn key(&self, name: &str) -> String {
-        format!("{}:{name}", self.prefix)
+    /// Keys name the running database, so no other one, even a copy, can reach them. When Postgres
+    /// is restarted they change, which looks like a Redis that has lost its data.
+    fn prefix(&self) -> String {
+        format!("{}:{LAYOUT}:{}", self.namespace, self.identity.running_id())
     }
 
-    /// Says that a projector is at work, and returns how many times in a row that has been said.
-    /// A count that did not grow shows that Redis has lost data.
-    pub async fn heartbeat(&self) -> Result<u64> {
-        let script = "local beats = redis.call('INCR', KEYS[1])
-                      redis.call('PEXPIRE', KEYS[1], 2000)
-                      return beats";
-        self.link.call(&link::eval(script, &[self.key("heartbeat")])).await
+    fn key(&self, name: impl std::fmt::Display) -> String {
+        format!("{}:{name}", self.prefix())
     }
 
-    /// Says that a projector can also see the log.
-    pub async fn note_sight_of_log(&self) -> Result<()> {
-        self.link.call(redis::cmd("SET").arg(self.key("sighted")).arg(1).arg("PX").arg(2000)).await
-    }
-
-    async fn has_sight_of_log(&self) -> Result<bool> {
-        self.link.call(redis::cmd("EXISTS").arg(self.key("sighted"))).await
-    }
-
-    /// Whether a projector has been at work for long enough to have found what is stale.
-    async fn are_kept_up(&self) -> Result<bool> {
-        let beats: Option<u64> =
-            self.link.call(redis::cmd("GET").arg(self.key("heartbeat"))).await?;
-        Ok(beats.is_some_and(|beats| beats >= 4))
+    /// Where the ids of changed orders are published, 16 bytes each.
+    fn changes_channel(&self) -> String {
+        format!("{}:{LAYOUT}:changes", self.namespace)
     }
 }

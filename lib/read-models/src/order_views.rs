@@ -3,19 +3,21 @@
 use seckill_domain::{Order, OrderId, StreamId};
 use seckill_event_store::{Hash, Head};
 
-use crate::{Result, Views, link::eval};
+use crate::{
+    Result, Views,
+    link::eval,
+    stored::{decode_order, encode_order},
+};
 
 const CURSOR: &str = "cursor";
-/// Where the ids of changed orders are published, 16 bytes each.
-pub(crate) const CHANGES: &str = "changes";
 
 /// An offer's live view, or one that is being built to replace it.
 #[derive(Clone)]
 pub struct OrderView {
     views: Views,
     stream: StreamId,
-    key: String,
-    is_live: bool,
+    /// `None` for the live view.
+    staging: Option<u64>,
 }
 
 fn encode_cursor(cursor: Head) -> Vec<u8> {
@@ -33,19 +35,14 @@ fn decode_cursor(bytes: &[u8]) -> Head {
     cursor.unwrap_or(Head { version: u64::MAX, hash: Hash::default() })
 }
 
-fn decode_order(bytes: &[u8]) -> Option<Order> {
-    postcard::from_bytes(bytes).ok()
+/// The braces keep an offer's keys on one node of a cluster.
+pub(crate) fn orders_key(prefix: &str, stream: i32) -> String {
+    format!("{prefix}:orders:{{{stream}}}")
 }
 
 impl Views {
-    /// The braces keep an offer's keys on one node of a cluster.
     pub fn orders(&self, stream: StreamId) -> OrderView {
-        OrderView {
-            views: self.clone(),
-            stream,
-            key: self.key(&format!("orders:{{{stream}}}")),
-            is_live: true,
-        }
+        OrderView { views: self.clone(), stream, staging: None }
     }
 
     /// The streams that have a view, so that views of streams that are gone can be found.
@@ -68,21 +65,29 @@ impl Views {
 impl OrderView {
     /// An empty view beside this one, which readers do not see. Left alone, it expires.
     pub fn staging(&self, unique: u64) -> Self {
-        Self { key: format!("{}:{unique:x}", self.key), is_live: false, ..self.clone() }
+        Self { staging: Some(unique), ..self.clone() }
     }
 
     pub fn stream(&self) -> StreamId {
         self.stream
     }
 
+    fn key(&self) -> String {
+        let live = orders_key(&self.views.prefix(), self.stream.0);
+        match self.staging {
+            Some(unique) => format!("{live}:{unique:x}"),
+            None => live,
+        }
+    }
+
     fn hold_key(&self) -> String {
-        format!("{}:hold", self.key)
+        format!("{}:hold", self.key())
     }
 
     /// `None` if there is no view.
     pub async fn cursor(&self) -> Result<Option<Head>> {
         let bytes: Option<Vec<u8>> =
-            self.views.link.call(redis::cmd("HGET").arg(&self.key).arg(CURSOR)).await?;
+            self.views.link.call(redis::cmd("HGET").arg(self.key()).arg(CURSOR)).await?;
         Ok(bytes.as_deref().map(decode_cursor))
     }
 
@@ -91,18 +96,18 @@ impl OrderView {
             return Ok(Vec::new());
         }
         let mut command = redis::Cmd::with_capacity(ids.len() + 2, ids.len() * 16 + 64);
-        command.arg("HMGET").arg(&self.key);
+        command.arg("HMGET").arg(self.key());
         for id in ids {
             command.arg(&id.as_bytes()[..]);
         }
         let values: Vec<Option<Vec<u8>>> = self.views.link.call(&command).await?;
-        Ok(values.iter().map(|value| decode_order(value.as_deref()?)).collect())
+        Ok(ids.iter().zip(values).map(|(id, value)| decode_order(*id, &value?)).collect())
     }
 
     /// One step through every field but the cursor; start at 0, and stop when 0 comes back.
     pub async fn scan(&self, position: u64) -> Result<(u64, Vec<Vec<u8>>)> {
         let mut command = redis::cmd("HSCAN");
-        command.arg(&self.key).arg(position).arg("COUNT").arg(2000);
+        command.arg(self.key()).arg(position).arg("COUNT").arg(2000);
         let (next, fields): (u64, Vec<Vec<u8>>) = self.views.link.call(&command).await?;
         Ok((
             next,
@@ -132,24 +137,23 @@ impl OrderView {
             if ARGV[1] == '' then
                 redis.call('EXPIRE', KEYS[1], 120)
             elseif ARGV[2] ~= '' then
-                redis.call('PUBLISH', ARGV[1], ARGV[2])
+                redis.pcall('PUBLISH', ARGV[1], ARGV[2])
             end
             return 1";
-        let (channel, changed) = match self.is_live {
-            true => (
-                self.views.key(CHANGES),
+        let (channel, changed) = match self.staging {
+            None => (
+                self.views.changes_channel(),
                 orders.iter().flat_map(|order| *order.id.as_bytes()).collect(),
             ),
-            false => (String::new(), Vec::new()),
+            Some(_) => (String::new(), Vec::new()),
         };
-        let keys = [self.key.clone(), format!("{}:lent", self.key), self.hold_key()];
+        let keys = [self.key(), format!("{}:lent", self.key()), self.hold_key()];
         let mut store = redis::Cmd::with_capacity(2 * orders.len() + 4, 160 * (orders.len() + 1));
         store.arg("HSET").arg(&keys[1]).arg(CURSOR).arg(encode_cursor(to));
         let mut value = Vec::new();
         for order in orders {
             value.clear();
-            value =
-                postcard::to_extend(order, value).expect("an order has no part of unknown length");
+            value = encode_order(order, value);
             store.arg(&order.id.as_bytes()[..]).arg(&value[..]);
         }
         let mut steps = redis::pipe();
@@ -183,12 +187,12 @@ impl OrderView {
             redis.call('RENAME', KEYS[2], KEYS[1])
             redis.call('PERSIST', KEYS[1])
             return 1";
-        let mut command = eval(script, &[self.key.clone(), staged.key.clone(), self.hold_key()]);
+        let mut command = eval(script, &[self.key(), staged.key(), self.hold_key()]);
         command.arg(encode_cursor(expected.unwrap_or_default())).arg(encode_cursor(staged_cursor));
         self.views.link.call(&command).await
     }
 
     pub async fn delete(&self) -> Result<()> {
-        self.views.link.call(redis::cmd("UNLINK").arg(&self.key)).await
+        self.views.link.call(redis::cmd("UNLINK").arg(self.key())).await
     }
 }

@@ -1,10 +1,7 @@
 //! What the query API reads: Redis while it is kept up, and otherwise Postgres.
 
 use std::{
-    sync::{
-        Arc, Weak,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+    sync::{Arc, Weak},
     time::{Duration, Instant},
 };
 
@@ -15,15 +12,22 @@ use seckill_domain::{OfferId, Order, OrderId, StreamId, Summary};
 use seckill_event_store::{Batcher, Error, Result, Store};
 use tokio::sync::Mutex;
 
-use crate::{Goods, Views, Waiter, waiters::Waiters};
+use crate::{Goods, Stale, Views, Waiter, waiters::Waiters};
 
 /// How long a process answers from its copy of the goods list before it asks whether that changed.
 const GOODS_FRESH_FOR: Duration = Duration::from_millis(50);
 
+/// Which views are stale; `None` while Redis is not to be believed at all.
+type Trust = RwLock<Option<Stale>>;
+
+fn believes_orders(trust: &Trust, stream: StreamId) -> bool {
+    trust.read().as_ref().is_some_and(|stale| !stale.orders.contains(&stream))
+}
+
 pub struct ReadModels {
     store: Store,
     views: Views,
-    redis_is_good: Arc<AtomicBool>,
+    trust: Arc<Trust>,
     orders: Batcher<OrderId, Option<Order>>,
     waiters: Arc<Waiters>,
     /// The outcome of the last refresh, and until when it stands.
@@ -34,16 +38,20 @@ pub struct ReadModels {
 
 impl ReadModels {
     pub fn start(store: Store, views: Views) -> Self {
-        let (redis_is_good, waiters) =
-            (Arc::new(AtomicBool::new(false)), Arc::new(Waiters::default()));
-        tokio::spawn(watch_redis(store.clone(), views.clone(), Arc::downgrade(&redis_is_good)));
+        let (trust, waiters) = (Arc::<Trust>::default(), Arc::<Waiters>::default());
+        tokio::spawn(watch_redis(
+            store.clone(),
+            views.clone(),
+            Arc::downgrade(&trust),
+            Arc::clone(&waiters),
+        ));
         tokio::spawn(Waiters::listen(Arc::downgrade(&waiters), views.clone()));
         let orders = Batcher::new(2048, {
-            let (views, redis_is_good) = (views.clone(), Arc::clone(&redis_is_good));
-            move |ids| read_orders(views.clone(), Arc::clone(&redis_is_good), ids)
+            let (views, trust) = (views.clone(), Arc::clone(&trust));
+            move |ids| read_orders(views.clone(), Arc::clone(&trust), ids)
         });
         let (goods, refreshing) = Default::default();
-        Self { store, views, redis_is_good, orders, waiters, goods, refreshing }
+        Self { store, views, trust, orders, waiters, goods, refreshing }
     }
 
     pub fn store(&self) -> &Store {
@@ -51,18 +59,23 @@ impl ReadModels {
     }
 
     pub fn uses_redis(&self) -> bool {
-        self.redis_is_good.load(Relaxed)
+        self.trust.read().is_some()
+    }
+
+    /// Whether a [`Waiter`] can be relied on to hear of this order's next change.
+    pub fn announces(&self, order: OrderId) -> bool {
+        believes_orders(&self.trust, order.stream()) && self.waiters.are_woken()
     }
 
     /// Only Postgres can say that there is no such order.
     pub async fn order(&self, id: OrderId) -> Result<Option<Order>> {
-        if self.uses_redis()
+        if believes_orders(&self.trust, id.stream())
             && let Some(order) = self.orders.ask(id).await.ok_or(Error::Overloaded)?
         {
             return Ok(Some(order));
         }
         metrics::counter!("seckill_fallback_reads_total").increment(1);
-        self.store.order(id).await
+        self.store.orders.get(id).await
     }
 
     /// Register first and read after, or a change in between is missed.
@@ -76,7 +89,13 @@ impl ReadModels {
         if let Some(listed) = self.goods().await?.get(id) {
             return Ok(Some(Arc::clone(listed)));
         }
-        Ok(self.store.offer(id).await?.map(|offer| offer.summary).filter(|offer| offer.is_public()))
+        Ok(self
+            .store
+            .offers
+            .get(id)
+            .await?
+            .map(|offer| offer.summary)
+            .filter(|offer| offer.is_public()))
     }
 
     pub async fn goods(&self) -> Result<Arc<Goods>> {
@@ -87,7 +106,8 @@ impl ReadModels {
         if let Some(goods) = self.fresh_goods() {
             return goods;
         }
-        let from_redis = match self.uses_redis() {
+        let is_believed = self.trust.read().as_ref().is_some_and(|stale| !stale.goods);
+        let from_redis = match is_believed {
             true => last_good.refreshed_from_redis(&self.views).await.ok().flatten(),
             false => None,
         };
@@ -111,22 +131,14 @@ impl ReadModels {
     }
 }
 
-async fn read_orders(
-    views: Views,
-    redis_is_good: Arc<AtomicBool>,
-    ids: Vec<OrderId>,
-) -> Vec<Option<Order>> {
+async fn read_orders(views: Views, trust: Arc<Trust>, ids: Vec<OrderId>) -> Vec<Option<Order>> {
     let mut by_stream = HashMap::<StreamId, Vec<OrderId>>::default();
     for id in &ids {
         by_stream.entry(id.stream()).or_default().push(*id);
     }
     let reads = by_stream.iter().map(async |(stream, ids)| {
-        let orders = match redis_is_good.load(Relaxed) {
-            true => views
-                .orders(*stream)
-                .read(ids)
-                .await
-                .inspect_err(|_| redis_is_good.store(false, Relaxed)),
+        let orders = match believes_orders(&trust, *stream) {
+            true => views.orders(*stream).read(ids).await.inspect_err(|_| *trust.write() = None),
             false => Ok(Vec::new()),
         };
         (*stream, orders.unwrap_or_default().into_iter())
@@ -137,15 +149,24 @@ async fn read_orders(
 
 /// A projector that cannot see the log leaves the views stale. That is no loss while Postgres is
 /// down for everyone, but if this process can reach it, Postgres is the better source.
-async fn is_current(store: &Store, views: &Views) -> crate::Result<bool> {
-    Ok(views.are_kept_up().await? && (views.has_sight_of_log().await? || !store.answers().await))
+async fn judge(store: &Store, views: &Views, last_report: &mut Stale) -> crate::Result<bool> {
+    if !views.are_kept_up().await? {
+        return Ok(false);
+    }
+    let Some(report) = views.latest_report().await? else {
+        return Ok(!store.log.answers().await);
+    };
+    *last_report = report;
+    Ok(true)
 }
 
-async fn watch_redis(store: Store, views: Views, redis_is_good: Weak<AtomicBool>) {
-    while let Some(flag) = redis_is_good.upgrade() {
-        let kept_up = is_current(&store, &views).await;
-        let good = matches!(kept_up, Ok(true));
-        match (flag.swap(good, Relaxed), kept_up) {
+async fn watch_redis(store: Store, views: Views, trust: Weak<Trust>, waiters: Arc<Waiters>) {
+    let (mut report, mut silent_rounds) = (Stale::default(), 0_u64);
+    while let Some(trust) = trust.upgrade() {
+        let verdict = judge(&store, &views, &mut report).await;
+        let is_good = matches!(verdict, Ok(true));
+        let before = std::mem::replace(&mut *trust.write(), is_good.then(|| report.clone()));
+        match (before.is_some(), verdict) {
             (false, Ok(true)) => tracing::info!("reading from Redis"),
             (true, Ok(false)) => {
                 tracing::warn!("no projector is keeping Redis up; reading from Postgres")
@@ -153,8 +174,16 @@ async fn watch_redis(store: Store, views: Views, redis_is_good: Weak<AtomicBool>
             (true, Err(error)) => tracing::warn!(%error, "reading from Postgres"),
             _ => {}
         }
-        metrics::gauge!("seckill_redis_in_use").set(u8::from(good));
-        drop(flag);
+        silent_rounds = if is_good && !waiters.are_woken() { silent_rounds + 1 } else { 0 };
+        if silent_rounds == 12 {
+            tracing::warn!(
+                channel = views.changes_channel(),
+                "Redis announces no changes, so long polls keep looking for themselves; \
+                 allow seckill's Redis user to publish and subscribe on this channel"
+            );
+        }
+        metrics::gauge!("seckill_redis_in_use").set(u8::from(is_good));
+        drop(trust);
         tokio::time::sleep(Duration::from_millis(250)).await;
     }
 }

@@ -3,7 +3,7 @@
 
 use std::{
     sync::{Arc, Weak},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use foldhash::HashMap;
@@ -12,14 +12,17 @@ use parking_lot::Mutex;
 use seckill_domain::OrderId;
 use tokio::{sync::watch, time::timeout};
 
-use crate::{Result, Views, link::within, order_views::CHANGES};
+use crate::{Result, Views, link::within};
 
 const PATIENCE: Duration = Duration::from_secs(2);
 /// So that one buyer cannot take every long poll that an instance has room for.
 const MAX_FOR_ONE_ORDER: usize = 64;
 
 #[derive(Default)]
-pub(crate) struct Waiters(Mutex<HashMap<OrderId, watch::Sender<()>>>);
+pub(crate) struct Waiters {
+    by_order: Mutex<HashMap<OrderId, watch::Sender<()>>>,
+    last_heard: Mutex<Option<Instant>>,
+}
 
 /// Hears of every announced change to one order from the moment that it is made.
 pub struct Waiter {
@@ -36,7 +39,7 @@ impl Waiter {
 
 impl Drop for Waiter {
     fn drop(&mut self) {
-        let mut waiters = self.waiters.0.lock();
+        let mut waiters = self.waiters.by_order.lock();
         // Let go under the lock, so that of two waiters leaving at once, one is the last.
         self.changes = watch::channel(()).1;
         if waiters.get(&self.order).is_some_and(watch::Sender::is_closed) {
@@ -47,10 +50,15 @@ impl Drop for Waiter {
 
 impl Waiters {
     pub fn register(self: &Arc<Self>, order: OrderId) -> Option<Waiter> {
-        let mut waiters = self.0.lock();
+        let mut waiters = self.by_order.lock();
         let sender = waiters.entry(order).or_insert_with(|| watch::Sender::new(()));
         let has_room = sender.receiver_count() < MAX_FOR_ONE_ORDER;
         has_room.then(|| Waiter { waiters: Arc::clone(self), order, changes: sender.subscribe() })
+    }
+
+    /// Every heartbeat of a projector is announced, so a silence means that changes are missed too.
+    pub fn are_woken(&self) -> bool {
+        self.last_heard.lock().is_some_and(|at| at.elapsed() < Duration::from_secs(1))
     }
 
     pub async fn listen(waiters: Weak<Self>, views: Views) {
@@ -65,7 +73,7 @@ impl Waiters {
     async fn relay_changes(waiters: &Weak<Self>, views: &Views, attempt: usize) -> Result<()> {
         let subscribing = async {
             let mut subscription = views.link.node(attempt).await?.get_async_pubsub().await?;
-            subscription.subscribe(views.key(CHANGES)).await?;
+            subscription.subscribe(views.changes_channel()).await?;
             Ok(subscription.split())
         };
         let (mut sink, mut messages) = within(PATIENCE, subscribing).await?;
@@ -81,7 +89,8 @@ impl Waiters {
     }
 
     fn wake(&self, ids: &[u8]) {
-        let waiters = self.0.lock();
+        *self.last_heard.lock() = Some(Instant::now());
+        let waiters = self.by_order.lock();
         if !waiters.is_empty() {
             let woken =
                 ids.as_chunks().0.iter().filter_map(|id| waiters.get(&OrderId::from_bytes(*id)));

@@ -41,7 +41,8 @@ fn code_of(refusal: &Refusal) -> ErrorCode {
         Refusal::Paused => ErrorCode::Paused,
         Refusal::SoldOut => ErrorCode::SoldOut,
         Refusal::InsufficientStock { .. } => ErrorCode::InsufficientStock,
-        Refusal::LimitReached { .. } => ErrorCode::LimitReached,
+        Refusal::LimitReached { .. } | Refusal::TooManyLapsed { .. } => ErrorCode::LimitReached,
+        Refusal::PaymentUsed { .. } => ErrorCode::PaymentUsed,
         Refusal::InvalidState(_) => ErrorCode::InvalidState,
         Refusal::AlreadyExists => ErrorCode::AlreadyExists,
     }
@@ -51,8 +52,12 @@ impl<E: Into<Failure>> From<E> for ApiError {
     fn from(failure: E) -> Self {
         let failure = failure.into();
         let (code, data) = match &failure {
-            Failure::Refused(refusal @ Refusal::LimitReached { orders, .. }) => {
-                (code_of(refusal), json!({ "orders": orders }))
+            Failure::Refused(
+                refusal @ (Refusal::LimitReached { orders, .. }
+                | Refusal::TooManyLapsed { orders, .. }),
+            ) => (code_of(refusal), json!({ "orders": orders })),
+            Failure::Refused(refusal @ Refusal::PaymentUsed { order }) => {
+                (code_of(refusal), json!({ "order": order }))
             }
             Failure::Refused(refusal) => (code_of(refusal), Value::Null),
             Failure::Overloaded => (ErrorCode::Overloaded, Value::Null),

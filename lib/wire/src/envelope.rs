@@ -19,7 +19,8 @@ pub struct ErrorEnvelope {
     pub code: u16,
     pub message: String,
     pub error: ErrorCode,
-    /// With `limit_reached`, `orders` lists the buyer's order ids.
+    /// With `limit_reached`, `orders` lists the buyer's order ids. With `payment_used`, `order` is
+    /// the order that has the payment.
     #[schema(value_type = Option<Object>, required)]
     pub data: serde_json::Value,
     pub timestamp: i64,
@@ -66,6 +67,7 @@ error_codes! {
     InsufficientStock 409 "insufficient_stock",
     LimitReached 409 "limit_reached",
     CodeUsed 409 "code_used",
+    PaymentUsed 409 "payment_used",
     InvalidState 409 "invalid_state",
     AlreadyExists 409 "already_exists",
     TooLarge 413 "too_large",

@@ -36,6 +36,11 @@ pub struct NewOffer {
     /// Units for one buyer, over all variants. 1 by default.
     #[schema(value_type = Option<u32>, minimum = 1)]
     pub per_buyer_limit: Option<Quantity>,
+    /// How many of a buyer's orders may be cancelled by that buyer or expire before further tries
+    /// are refused. 5 by default; null is no limit.
+    #[serde(default = "default_max_lapsed_orders")]
+    #[schema(value_type = Option<u32>, minimum = 1, example = 5)]
+    pub max_lapsed_orders: Option<Quantity>,
     #[schema(value_type = schema::Time)]
     pub starts_at: Timestamp,
     #[schema(value_type = String, format = DateTime, example = "2027-01-02T12:00:00+08:00")]
@@ -62,6 +67,10 @@ pub struct NewVariant {
     pub stock: Stock,
 }
 
+fn default_max_lapsed_orders() -> Option<Quantity> {
+    Some(Terms::DEFAULT_MAX_LAPSED_ORDERS)
+}
+
 impl From<NewOffer> for Terms {
     fn from(new: NewOffer) -> Self {
         let variant = |NewVariant { sku, title, stock }| domain::Variant { sku, title, stock };
@@ -81,6 +90,7 @@ impl From<NewOffer> for Terms {
             payment_window_seconds: new.payment_window_seconds.unwrap_or(900),
             metadata: new.metadata,
             rehearsal: new.rehearsal.unwrap_or(false),
+            max_lapsed_orders: new.max_lapsed_orders,
         }
     }
 }
@@ -131,6 +141,10 @@ pub struct OfferPatch {
     #[serde(deserialize_with = "present")]
     #[schema(value_type = u32)]
     pub per_buyer_limit: Option<Quantity>,
+    /// Null is no limit.
+    #[serde(deserialize_with = "present")]
+    #[schema(value_type = Option<u32>, minimum = 1)]
+    pub max_lapsed_orders: Option<Option<Quantity>>,
     #[serde(deserialize_with = "present")]
     #[schema(value_type = schema::Time)]
     pub starts_at: Option<Timestamp>,
@@ -175,6 +189,7 @@ impl From<OfferPatch> for Edit {
             ends_at: patch.ends_at,
             payment_window_seconds: patch.payment_window_seconds,
             metadata: patch.metadata,
+            max_lapsed_orders: patch.max_lapsed_orders,
         }
     }
 }
@@ -215,6 +230,8 @@ pub struct Offer {
     /// Empty if the offer has none.
     pub variants: Vec<Variant>,
     pub per_buyer_limit: u32,
+    /// Null is no limit.
+    pub max_lapsed_orders: Option<u32>,
     #[schema(value_type = schema::Time)]
     pub starts_at: Timestamp,
     #[schema(value_type = schema::Time)]
@@ -244,14 +261,14 @@ pub struct Variant {
 
 impl Offer {
     pub fn of(summary: &Summary, now: Timestamp) -> Self {
-        let variants = summary.terms.lines().filter_map(|line| {
+        let variants = summary.terms.items().filter_map(|item| {
             Some(Variant {
-                sku: line.sku.clone(),
-                title: line.variant?.clone(),
-                stock: line.stock.get().into(),
-                available: summary.available_of(line),
-                held: summary.units_of(line).held,
-                sold: summary.units_of(line).sold,
+                sku: item.sku.clone(),
+                title: item.variant?.clone(),
+                stock: item.stock.get().into(),
+                available: summary.available_of(item),
+                held: summary.units_of(item).held,
+                sold: summary.units_of(item).sold,
             })
         });
         let terms = &summary.terms;
@@ -270,6 +287,7 @@ impl Offer {
             sold: summary.units().sold,
             variants: variants.collect(),
             per_buyer_limit: terms.per_buyer_limit.get(),
+            max_lapsed_orders: terms.max_lapsed_orders.map(Quantity::get),
             starts_at: terms.starts_at,
             ends_at: terms.ends_at,
             payment_window_seconds: terms.payment_window_seconds,

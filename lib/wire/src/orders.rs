@@ -83,7 +83,7 @@ pub struct Address(pub JsonObject);
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewPayment {
-    /// The provider's id. Repeating it changes nothing.
+    /// The provider's id. Repeating it changes nothing, and on another order it is `payment_used`.
     #[schema(value_type = String, min_length = 1, max_length = 255)]
     pub payment_id: PaymentId,
     /// For the goods alone.
@@ -140,6 +140,20 @@ pub struct Order {
     /// Only on staff routes, for the roles admin and fulfilment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub details: Option<OrderDetails>,
+}
+
+/// A page of a search for orders.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct OrderPage {
+    pub items: Vec<Order>,
+    /// The `cursor` of the next page; null on the last.
+    #[schema(required)]
+    pub next: Option<String>,
+    /// Orders that may belong on this page, and cannot be read because an event of theirs is
+    /// damaged. Left out if there are none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Vec<schema::OrderId>)]
+    pub unreadable: Vec<OrderId>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -202,6 +216,13 @@ impl From<domain::Payment> for Payment {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Erasure {
+    pub id: i64,
+    #[schema(value_type = schema::Time)]
+    pub at: Timestamp,
+    #[schema(value_type = String)]
+    pub buyer_id: BuyerId,
+    /// The name of the API key that asked for it.
+    pub actor: String,
     /// How many orders had an address or metadata.
     pub orders: u64,
 }

@@ -5,9 +5,10 @@ use utoipa::ToSchema;
 use crate::schema;
 
 /// The events that the shop is told of, and their names in webhooks.
-pub const WEBHOOK_TYPES: [(EventType, &str); 7] = [
+pub const WEBHOOK_TYPES: [(EventType, &str); 8] = [
     (EventType::OrderCreated, "order.created"),
     (EventType::OrderPaid, "order.paid"),
+    (EventType::OrderPaidFree, "order.paid"),
     (EventType::OrderCancelled, "order.cancelled"),
     (EventType::OrderExpired, "order.expired"),
     (EventType::OrderRefunded, "order.refunded"),
@@ -15,9 +16,9 @@ pub const WEBHOOK_TYPES: [(EventType, &str); 7] = [
     (EventType::OfferSettled, "offer.settled"),
 ];
 
-pub fn webhook_type(event_type: EventType) -> &'static str {
-    let known = WEBHOOK_TYPES.iter().find(|(known, _)| *known == event_type);
-    known.map_or(event_type.name(), |(_, name)| name)
+/// `None` if the shop is not told of such events.
+pub fn webhook_type(event_type: EventType) -> Option<&'static str> {
+    WEBHOOK_TYPES.iter().find(|(known, _)| *known == event_type).map(|(_, name)| *name)
 }
 
 /// `data` is the order, or for `offer.settled` the offer, as it stood right after the event.

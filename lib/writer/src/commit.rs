@@ -1,87 +1,201 @@
-//! Commits turns, and only then answers them.
+//! The commit protocol: lock, catch up, decide, commit, and only then answer.
 
-use std::time::Instant;
+use std::{panic::AssertUnwindSafe, time::Duration};
 
-use foldhash::HashSet;
-use seckill_domain::{Failure, Timestamp};
-use seckill_event_store::{Commit, CommitError, Locked, Store};
-use tokio::runtime::Handle;
+use futures_util::FutureExt;
+use seckill_domain::{Command, Failure, PaymentOwners};
+use seckill_event_store::{Access, CommitError, Error, Head, Locked};
+use tokio::time::Instant;
 
-use crate::turn::{Decided, Turn};
+use crate::{
+    dispatch::Committer,
+    log::{Log, Transaction},
+    turn::{Context, Decision, Setback, Turn},
+};
 
-pub(crate) struct Committer {
-    pub store: Store,
-    /// Where commands come from.
-    pub callers: Handle,
-    pub is_worker: bool,
-    pub outbox: Box<dyn Fn(Commit) + Send + Sync>,
+/// An offer whose lock takes longer than this drops out of the batch.
+const LOCK_PATIENCE: Duration = Duration::from_millis(100);
+/// Events that one batch reads under its locks. Offers that are further behind are loaded apart.
+const MAX_CATCH_UP: u64 = 20_000;
+/// Commands of due work in one batch. More would keep buyers waiting.
+const MAX_DUE_WORK: usize = 2048;
+
+/// How one try at a batch ended. Unless it is `Confirmed`, memory is as it was before deciding.
+enum Outcome {
+    /// The commands are answered, except those of offers that dropped out.
+    Confirmed,
+    /// The batch was expected to record nothing, so the locks were not kept.
+    NeedsWriteLock,
+    /// Postgres turned the transaction down, perhaps because of one offer in it.
+    Rejected(Error),
+    /// Postgres could not be reached, or takes no writes. Nothing was written.
+    Unavailable(Error),
+    /// The commit was sent and not confirmed. It keeps its locks until it has happened or failed,
+    /// so whoever locks these streams next finds out which.
+    Unknown(Error),
+    Panicked,
 }
 
-impl Committer {
-    /// Decides as if nobody else had written, and commits in one round trip the turns for which
-    /// that was so. The others keep their batches. It waits for no other writer, so one stuck offer
-    /// cannot hold up the rest.
-    pub async fn commit_if_current(&self, turns: &mut [Turn]) {
-        let now = match self.store.estimate_now().await {
-            Ok(now) => now,
-            Err(error) => return fail(turns, CommitError::NotWritten(error)),
-        };
-        let decided: Vec<_> =
-            turns.iter_mut().filter_map(|turn| turn.decide(now, self.is_worker)).collect();
-        let appends: Vec<_> = decided.iter().filter_map(Decided::append).collect();
-        let (started, events) =
-            (Instant::now(), appends.iter().map(|append| append.run.records.len()).sum());
-        let appended: HashSet<_> = match self.store.append(now, &appends).await {
-            Ok(streams) => streams.into_iter().collect(),
-            Err(error) => return fail(decided.into_iter().map(Decided::undo), error),
-        };
-        if !appended.is_empty() {
-            measure(started, events);
+impl From<Error> for Outcome {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Unavailable(_) | Error::Overloaded => Self::Unavailable(error),
+            _ => Self::Rejected(error),
         }
-        let (confirmed, refuted): (Vec<_>, _) =
-            decided.into_iter().partition(|decided| appended.contains(&decided.run.stream));
-        self.answer(confirmed);
-        for decided in refuted {
-            decided.undo();
-        }
-    }
-
-    /// The turn's replica is at the head, and `now` is the clock, that were read under the lock.
-    pub async fn commit_locked(&self, locked: Locked, turn: &mut Turn, now: Timestamp) {
-        let Some(decided) = turn.decide(now, self.is_worker) else {
-            return locked.release().await;
-        };
-        let started = Instant::now();
-        match decided.append() {
-            None => locked.release().await,
-            Some(append) => match locked.commit(append).await {
-                Ok(()) => measure(started, decided.run.records.len()),
-                Err(error) => return fail([decided.undo()], error),
-            },
-        }
-        self.answer([decided]);
-    }
-
-    /// Waking a task from outside its runtime is dear, so one task there wakes the rest.
-    fn answer<'a>(&self, confirmed: impl IntoIterator<Item = Decided<'a>>) {
-        let mut batches = Vec::new();
-        for (commit, answers) in confirmed.into_iter().map(Decided::confirm) {
-            commit.map(&self.outbox);
-            batches.push(answers);
-        }
-        let answers = batches.into_iter().flatten();
-        self.callers.spawn(async { answers.for_each(|(job, answer)| job.answer(answer)) });
     }
 }
 
-/// If the commit did happen, each replica's next catch-up reads it back.
-fn fail<'a>(turns: impl IntoIterator<Item = &'a mut Turn>, error: CommitError) {
-    tracing::warn!(%error, "a commit failed");
-    let failure = Failure::from(error);
-    turns.into_iter().for_each(|turn| turn.fail(&failure));
+impl<L: Log> Committer<L> {
+    /// Answers the commands of `batch`, or leaves them in a turn that has dropped out.
+    pub async fn commit(&self, batch: &mut [Turn]) {
+        let mut parts = vec![batch];
+        while let Some(turns) = parts.pop() {
+            let attempt = AssertUnwindSafe(self.try_commit(turns)).catch_unwind().await;
+            match attempt.map_or(Outcome::Panicked, |tried| tried.unwrap_or_else(Outcome::from)) {
+                Outcome::Confirmed => {}
+                Outcome::NeedsWriteLock => parts.push(turns),
+                Outcome::Rejected(_) if turns.len() > 1 => {
+                    parts.extend(turns.chunks_mut(turns.len().div_ceil(2)));
+                }
+                Outcome::Rejected(Error::Conflict(_)) => turns[0].block(true),
+                Outcome::Rejected(error) | Outcome::Unavailable(error) => {
+                    tracing::warn!(%error, "a batch was not written");
+                    fail(turns, &error.into());
+                }
+                Outcome::Unknown(error) => {
+                    tracing::warn!(%error, "a commit was not confirmed");
+                    fail(turns, &Failure::OutcomeUnknown);
+                }
+                Outcome::Panicked => {
+                    turns.iter_mut().for_each(|turn| turn.state.forget());
+                    fail(turns, &Failure::OutcomeUnknown);
+                }
+            }
+        }
+    }
+
+    async fn try_commit(&self, turns: &mut [Turn]) -> Result<Outcome, Error> {
+        let asked = Instant::now();
+        turns.iter_mut().for_each(|turn| turn.work.refuse_overdue(asked));
+        let turns = Vec::from_iter(turns.iter_mut().filter(|turn| turn.takes_part()));
+        let streams = Vec::from_iter(turns.iter().map(|turn| turn.stream()));
+        let Some(&any_stream) = streams.first() else {
+            return Ok(Outcome::Confirmed);
+        };
+        // Losers are nearly free: one round trip confirms a whole batch of refusals.
+        let will_write = turns.iter().any(|turn| turn.expects_to_write());
+        let access = if will_write { Access::Write } else { Access::Read };
+        let Locked { states, now, read_after, mut transaction } =
+            self.log.lock(&streams, access, LOCK_PATIENCE).await?;
+        metrics::histogram!("seckill_lock_wait_seconds").record(asked.elapsed());
+
+        let locked = turns.into_iter().zip(states).filter_map(|(turn, lock)| {
+            let head = turn.accept(lock)?;
+            Some((turn, head))
+        });
+        let mut turns = self.catch_up(&mut transaction, locked.collect()).await?;
+        // A command may rest on the heads and the clock only if it arrived before they were read.
+        self.queues.lock().top_up(&mut turns, read_after.into());
+        let owners = payment_owners(&mut transaction, &turns).await?;
+        let mut context = Context { now, owners, due_work_left: MAX_DUE_WORK };
+        let decided = Vec::from_iter(turns.into_iter().filter_map(|turn| {
+            let decision = turn.decide(&mut context)?;
+            Some((turn, decision))
+        }));
+
+        if !decided.iter().any(|(turn, decision)| turn.needs_commit(decision)) {
+            self.answer(decided, false);
+            transaction.release().await;
+            return Ok(Outcome::Confirmed);
+        }
+        let failure = match access {
+            Access::Read => Outcome::NeedsWriteLock,
+            Access::Write => {
+                let appends = decided.iter().filter_map(|(turn, decision)| turn.append(decision));
+                let (appends, started) = (Vec::from_iter(appends), Instant::now());
+                match transaction.commit(any_stream, &appends).await {
+                    Ok(()) => {
+                        let events: usize = appends.iter().map(|one| one.run.records.len()).sum();
+                        metrics::histogram!("seckill_batch_events").record(events as f64);
+                        metrics::histogram!("seckill_commit_seconds").record(started.elapsed());
+                        self.answer(decided, true);
+                        return Ok(Outcome::Confirmed);
+                    }
+                    Err(CommitError::NotWritten(error)) => error.into(),
+                    Err(CommitError::Unknown(error)) => Outcome::Unknown(error),
+                }
+            }
+        };
+        for (turn, decision) in decided {
+            turn.undo(decision);
+            turn.needs_write_lock = true;
+        }
+        Ok(failure)
+    }
+
+    /// Applies what other instances have appended, and returns the turns that are at their heads.
+    async fn catch_up<'a>(
+        &self,
+        transaction: &mut L::Transaction,
+        mut locked: Vec<(&'a mut Turn, Head)>,
+    ) -> Result<Vec<&'a mut Turn>, Error> {
+        let (mut stretches, mut room) = (Vec::new(), MAX_CATCH_UP);
+        for (turn, head) in &mut locked {
+            let known = turn.state.replica.head();
+            let missing = head.version.saturating_sub(known.version);
+            if (1..=room).contains(&missing) {
+                room -= missing;
+                stretches.push((turn.stream(), known.version, head.version));
+            } else if known != *head {
+                turn.setback = Some(Setback::NeedsLoad);
+            }
+        }
+        if !stretches.is_empty() {
+            let mut found = transaction.events_between(&stretches).await?;
+            let read = locked.iter_mut().filter_map(|(turn, head)| {
+                let records = found.remove(&turn.stream())?;
+                turn.catch_up(records, *head)
+            });
+            (self.on_commit)(read.collect());
+        }
+        Ok(locked.into_iter().map(|(turn, _)| turn).filter(|turn| turn.takes_part()).collect())
+    }
+
+    fn answer(&self, decided: Vec<(&mut Turn, Decision)>, was_committed: bool) {
+        let (commits, done): (Vec<_>, Vec<_>) = decided
+            .into_iter()
+            .map(|(turn, decision)| turn.confirm(decision, was_committed))
+            .unzip();
+        (self.on_commit)(commits.into_iter().flatten().collect());
+        let mut buyers = Vec::new();
+        for work in done {
+            work.staff.into_iter().for_each(|job| job.answer(None));
+            buyers.extend(Some(work.buyers).filter(|jobs| !jobs.is_empty()));
+        }
+        // Waking a task from outside its runtime is costly, so one task there wakes all the buyers.
+        if !buyers.is_empty() {
+            let jobs = buyers.into_iter().flatten();
+            self.callers.spawn(async { jobs.for_each(|job| job.answer(None)) });
+        }
+    }
 }
 
-fn measure(started: Instant, events: usize) {
-    metrics::histogram!("seckill_batch_events").record(events as f64);
-    metrics::histogram!("seckill_commit_seconds").record(started.elapsed());
+async fn payment_owners(
+    transaction: &mut impl Transaction,
+    turns: &[&mut Turn],
+) -> Result<PaymentOwners, Error> {
+    let staff = turns.iter().flat_map(|turn| &turn.work.staff);
+    let payments = Vec::from_iter(staff.filter_map(|job| match &job.command {
+        Command::Pay(_, receipt) => Some(&receipt.payment_id),
+        _ => None,
+    }));
+    match payments.is_empty() {
+        true => Ok(PaymentOwners::default()),
+        false => transaction.payment_owners(&payments).await,
+    }
+}
+
+/// Offers that dropped out had no part in the failure, and keep their commands.
+fn fail(turns: &mut [Turn], failure: &Failure) {
+    turns.iter_mut().filter(|turn| turn.takes_part()).for_each(|turn| turn.work.fail(failure));
 }

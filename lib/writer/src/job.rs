@@ -1,10 +1,12 @@
-use std::time::{Duration, Instant};
+//! A command that waits for its answer.
+
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use seckill_domain::{
-    Actor, Command, Failure, Offer, Order, Refusal, StreamId, Summary, Timestamp,
+    Actor, Command, Failure, Offer, Order, OrderId, Refusal, StreamId, Summary, Timestamp,
 };
-use seckill_event_store::{Details, DetailsUpdate};
-use tokio::sync::oneshot;
+use seckill_event_store::{Details, DetailsUpdate, DetailsWrite};
+use tokio::{sync::oneshot, time::Instant};
 
 /// A command that has not been decided by then is refused, with nothing done.
 const DEADLINE: Duration = Duration::from_secs(5);
@@ -20,79 +22,159 @@ pub struct Done<T> {
     pub now: Timestamp,
 }
 
+pub(crate) type Answer<T> = Result<Done<T>, Failure>;
+
 #[derive(Clone, Debug)]
 pub struct DetailsChange {
-    pub details: Details,
+    pub details: Arc<Details>,
     /// Whether an absent part clears what is stored, or leaves it.
     pub replace: bool,
 }
 
-pub(crate) enum Subject {
-    Order(Order),
-    Offer(Box<Summary>),
-    Price { stream: StreamId, price_revision: u32 },
+/// What an order code says of its offer.
+pub(crate) struct Price {
+    pub stream: StreamId,
+    pub revision: u32,
 }
 
-impl Done<Subject> {
-    pub(crate) fn take<T>(
-        self,
-        pick: impl FnOnce(Subject) -> Option<T>,
-    ) -> Result<Done<T>, Failure> {
-        let mismatch =
-            || Failure::Internal("a command was sent through the wrong method".to_owned());
-        Ok(Done {
-            value: pick(self.value).ok_or_else(mismatch)?,
-            changed: self.changed,
-            now: self.now,
-        })
+impl Price {
+    pub fn of(summary: &Summary) -> Self {
+        Self { stream: summary.stream, revision: summary.price_revision }
     }
 }
 
-pub(crate) type Answer = Result<Done<Subject>, Failure>;
+/// An answer is prepared when its command is decided, and sent when the log has confirmed that.
+pub(crate) struct Reply<T> {
+    sender: oneshot::Sender<Answer<T>>,
+    prepared: Answer<T>,
+}
+
+impl<T> Reply<T> {
+    pub fn channel() -> (Self, oneshot::Receiver<Answer<T>>) {
+        let (sender, receiver) = oneshot::channel();
+        (Self { sender, prepared: Err(Failure::OutcomeUnknown) }, receiver)
+    }
+
+    fn send(self, failure: Option<&Failure>) {
+        // A caller who has hung up learns the outcome by retrying.
+        let _ = self.sender.send(failure.map_or(self.prepared, |failure| Err(failure.clone())));
+    }
+}
+
+/// Who waits, by the type of answer that they want.
+pub(crate) enum Caller {
+    Order(OrderId, Reply<Order>),
+    Offer(Box<Reply<Summary>>),
+    Code(Reply<Price>),
+}
+
+impl Caller {
+    pub fn offer(reply: Reply<Summary>) -> Self {
+        Self::Offer(Box::new(reply))
+    }
+}
 
 pub(crate) struct Job {
     pub actor: Actor,
     pub command: Command,
-    details: Option<Box<DetailsChange>>,
+    pub details: Option<DetailsChange>,
     pub arrived: Instant,
-    caller: oneshot::Sender<Answer>,
+    pub caller: Caller,
 }
 
 impl Job {
-    pub fn new(
-        actor: Actor,
-        command: Command,
-        details: Option<Box<DetailsChange>>,
-    ) -> (Self, oneshot::Receiver<Answer>) {
-        let (caller, answer) = oneshot::channel();
-        (Self { actor, command, details, arrived: Instant::now(), caller }, answer)
-    }
-
-    pub fn is_overdue(&self, now: Instant) -> bool {
-        self.arrived + DEADLINE <= now
-    }
-
-    pub fn details(&self, offer: &Offer) -> Option<DetailsUpdate> {
-        let DetailsChange { details, replace } = self.details.as_deref()?.clone();
+    /// What to store beside the events of a command that changed its order.
+    pub fn details_update(&self, offer: &Offer) -> Option<DetailsUpdate> {
+        let DetailsChange { details, replace } = self.details.as_ref()?;
         let order = offer.order(self.command.order()?)?;
-        Some(DetailsUpdate { order: order.id, buyer: order.buyer.clone(), details, replace })
-    }
-
-    /// The answer for a decision that `offer` already reflects.
-    pub fn outcome(&self, offer: &Offer, changed: Result<bool, Refusal>, now: Timestamp) -> Answer {
-        let (changed, summary) = (changed?, offer.summary());
-        let value = match (&self.command, self.command.order()) {
-            (_, Some(id)) => Subject::Order(offer.order(id).ok_or(Refusal::NoSuchOrder)?.clone()),
-            (Command::IssueCode(_), _) => {
-                Subject::Price { stream: summary.stream, price_revision: summary.price_revision }
-            }
-            _ => Subject::Offer(Box::new(summary.clone())),
+        let write = match (&self.command, replace) {
+            (Command::Reserve(_), _) => DetailsWrite::Insert,
+            (_, false) => DetailsWrite::Merge,
+            (_, true) => DetailsWrite::Replace,
         };
-        Ok(Done { value, changed, now: offer.clock(now) })
+        let (buyer, details) = (order.buyer.clone(), Arc::clone(details));
+        Some(DetailsUpdate { order: order.id, buyer, details, write })
     }
 
-    pub fn answer(self, answer: Answer) {
-        // A caller who has hung up will learn the outcome by retrying.
-        let _ = self.caller.send(answer);
+    /// Prepares the answer for a decision that `offer` already reflects. A new order is answered
+    /// as it was `reserved`, whatever the same decision went on to do with it.
+    pub fn prepare_answer(
+        &mut self,
+        offer: &Offer,
+        changed: Result<bool, Refusal>,
+        reserved: Option<Order>,
+        now: Timestamp,
+    ) {
+        fn answer<T>(
+            changed: Result<bool, Refusal>,
+            now: Timestamp,
+            value: impl FnOnce() -> Result<T, Refusal>,
+        ) -> Answer<T> {
+            Ok(Done { changed: changed?, value: value()?, now })
+        }
+        let (summary, now) = (offer.summary(), offer.clock(now));
+        match &mut self.caller {
+            Caller::Order(id, reply) => {
+                let order = || reserved.or_else(|| offer.order(*id).cloned());
+                reply.prepared = answer(changed, now, || order().ok_or(Refusal::NoSuchOrder));
+            }
+            Caller::Offer(reply) => reply.prepared = answer(changed, now, || Ok(summary.clone())),
+            Caller::Code(reply) => reply.prepared = answer(changed, now, || Ok(Price::of(summary))),
+        }
+    }
+
+    /// Sends the prepared answer, or else `failure`.
+    pub fn answer(self, failure: Option<&Failure>) {
+        match self.caller {
+            Caller::Order(_, reply) => reply.send(failure),
+            Caller::Offer(reply) => reply.send(failure),
+            Caller::Code(reply) => reply.send(failure),
+        }
+    }
+}
+
+/// What is to be done for one offer. Staff go first, then due work, then buyers.
+#[derive(Default)]
+pub(crate) struct Work {
+    pub staff: VecDeque<Job>,
+    pub due_work: bool,
+    pub buyers: VecDeque<Job>,
+    /// Bring the offer into memory, even if there is nothing else to do.
+    pub load: bool,
+}
+
+impl Work {
+    pub fn job_count(&self) -> usize {
+        self.staff.len() + self.buyers.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.job_count() == 0 && !self.due_work && !self.load
+    }
+
+    pub fn jobs(&self) -> impl Iterator<Item = &Job> {
+        self.staff.iter().chain(&self.buyers)
+    }
+
+    /// Puts work that was taken and not done back in front.
+    pub fn put_back(&mut self, earlier: Self) {
+        earlier.staff.into_iter().rev().for_each(|job| self.staff.push_front(job));
+        earlier.buyers.into_iter().rev().for_each(|job| self.buyers.push_front(job));
+        self.due_work |= earlier.due_work;
+        self.load |= earlier.load;
+    }
+
+    pub fn refuse_overdue(&mut self, now: Instant) {
+        for jobs in [&mut self.staff, &mut self.buyers] {
+            while let Some(job) = jobs.pop_front_if(|job| job.arrived + DEADLINE <= now) {
+                job.answer(Some(&Failure::Overloaded));
+            }
+        }
+    }
+
+    /// Due work is dropped too, since the worker asks for it until it is done.
+    pub fn fail(&mut self, failure: &Failure) {
+        let Self { staff, buyers, .. } = std::mem::take(self);
+        staff.into_iter().chain(buyers).for_each(|job| job.answer(Some(failure)));
     }
 }

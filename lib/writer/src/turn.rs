@@ -1,160 +1,281 @@
-//! One sealed batch of one offer: deciding it and answering it.
+//! One offer's share of a batch: catching up with the log, and deciding its commands.
 
-use seckill_domain::{Actor, Command, Failure, Offer, Refusal, StreamId, Timestamp, Undo};
-use seckill_event_store::{Append, Commit, DetailsUpdate, Encoder, Replica, Run};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::{
-    job::{Answer, Job},
-    queue::Batch,
+use seckill_domain::{
+    Actor, Command, Failure, Offer, Order, OrderId, PaymentId, PaymentOwners, Refusal, StreamId,
+    Timestamp, Undo,
+};
+use seckill_event_store::{
+    Append, Commit, DetailsUpdate, Encoder, Head, LockState, Record, Replica, Run,
 };
 
-/// Events of due work in one go. More would keep buyers waiting.
-const DUE_BATCH: usize = 2048;
+use crate::{
+    expiry::ExpiryCutoff,
+    job::{Job, Work},
+};
 
-pub(crate) struct Turn {
+/// What a writer remembers of an offer between batches.
+pub(crate) struct OfferState {
     pub replica: Replica,
-    pub batch: Batch,
-    /// A commit may still be on its way into the log, so a read without the lock proves nothing.
-    pub in_doubt: bool,
+    /// Someone else kept the lock when it was last wanted.
+    pub is_stuck: bool,
+    pub last_load_found_nothing: bool,
+    /// The version through which the stream is known to be on disk, and on any standby.
+    durable_to: u64,
+    /// The database's clock when the lock was last held.
+    last_seen: Timestamp,
+    expiry: ExpiryCutoff,
     encoder: Encoder,
 }
 
-/// Applied in memory, and not yet on disk.
-pub(crate) struct Decided<'a> {
-    turn: &'a mut Turn,
-    pub run: Run,
-    undo: Undo,
-    details: Vec<DetailsUpdate>,
-    answers: Vec<Answer>,
-}
-
-impl Turn {
+impl OfferState {
     pub fn new(stream: StreamId) -> Self {
         Self {
             replica: Replica::new(stream),
-            batch: Batch::default(),
-            in_doubt: false,
+            is_stuck: false,
+            last_load_found_nothing: false,
+            durable_to: 0,
+            last_seen: Timestamp::default(),
+            expiry: ExpiryCutoff::default(),
             encoder: Encoder::default(),
         }
     }
 
-    /// Whether memory, which may be behind, expects the batch to record anything.
-    pub fn expects_to_write(&self, now: Timestamp) -> bool {
-        self.replica.offer().is_some_and(|offer| {
-            (self.batch.due_work && offer.due(now).is_some())
-                || self
-                    .batch
-                    .jobs()
-                    .any(|job| matches!(offer.decide(&job.actor, &job.command, now), Ok(Some(_))))
-        })
+    pub fn forget(&mut self) {
+        *self = Self::new(self.replica.stream());
     }
 
-    /// Answers the commands that record nothing. The replica must have been confirmed by a read
-    /// made after the batch was sealed.
-    pub fn answer_without_writing(&mut self, now: Timestamp) {
-        let Some(offer) = self.replica.offer() else {
-            return;
-        };
-        self.batch.due_work &= offer.due(now).is_some();
-        for jobs in [&mut self.batch.staff, &mut self.batch.buyers] {
-            let mut writing = Vec::new();
-            for job in jobs.drain(..) {
-                match offer.decide(&job.actor, &job.command, now) {
-                    Ok(Some(_)) => writing.push(job),
-                    decision => {
-                        let answer = job.outcome(offer, decision.map(|_| false), now);
-                        job.answer(answer);
-                    }
-                }
-            }
-            jobs.extend(writing);
-        }
-    }
-
-    pub fn fail(&mut self, failure: &Failure) {
-        self.in_doubt |= *failure == Failure::OutcomeUnknown;
-        self.batch.drain().for_each(|job| job.answer(Err(failure.clone())));
-    }
-
-    /// Staff go first, so that a payment beats its order's expiry; then due work, so that buyers
-    /// get the stock that it frees. A worker creates each queued order as it is reserved.
-    pub fn decide(&mut self, now: Timestamp, is_worker: bool) -> Option<Decided<'_>> {
-        let Self { replica, batch, encoder, .. } = self;
-        let (mut details, mut answers) = (Vec::new(), Vec::with_capacity(batch.len()));
-        let (run, undo) = replica.write(|offer, run| {
-            run.records.reserve(2 * batch.len());
-            let mut pen = Pen { offer, run, encoder, now };
-            for (jobs, then_due_work) in [(&batch.staff, batch.due_work), (&batch.buyers, false)] {
-                for job in jobs {
-                    let changed = pen.execute(&job.actor, &job.command);
-                    let is_new = changed == Ok(true);
-                    if is_new {
-                        details.extend(job.details(pen.offer));
-                    }
-                    answers.push(job.outcome(pen.offer, changed, now));
-                    if let Command::Reserve(request) = &job.command
-                        && is_new
-                        && is_worker
-                        && !request.hold
-                    {
-                        let _ = pen
-                            .execute(&Actor::Worker, &Command::CreateOrder(request.permit.order));
-                    }
-                }
-                if then_due_work {
-                    pen.do_due_work();
-                }
-            }
-        })?;
-        Some(Decided { turn: self, run, undo, details, answers })
+    /// A panic may have left the offer half changed.
+    pub fn forget_after_panic(&mut self) -> Failure {
+        self.forget();
+        Failure::Internal(format!("the writer panicked on stream {}", self.replica.stream()))
     }
 }
 
-impl<'a> Decided<'a> {
+pub(crate) struct Turn {
+    pub state: Box<OfferState>,
+    /// What is still to be done.
+    pub work: Work,
+    /// Why the offer has dropped out of the batch. Its work goes back to its queue.
+    pub setback: Option<Setback>,
+    /// Whether another instance had written since this one last looked.
+    pub was_behind: bool,
+    /// Set when a decision made without the write lock turned out to need it.
+    pub needs_write_lock: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Setback {
+    /// Another transaction is in the way.
+    Blocked,
+    NeedsLoad,
+}
+
+/// Applied in memory, and not yet on disk.
+pub(crate) struct Decision {
+    run: Run,
+    undo: Undo,
+    effects: Effects,
+}
+
+/// What a decision has besides its events.
+#[derive(Default)]
+struct Effects {
+    details: Vec<DetailsUpdate>,
+    payments: Vec<(PaymentId, OrderId)>,
+    /// Some command is told that it had succeeded before.
+    has_repeat: bool,
+    has_more_due_work: bool,
+}
+
+/// What the turns of one batch share while they decide.
+pub(crate) struct Context {
+    pub now: Timestamp,
+    pub owners: PaymentOwners,
+    /// How many more commands of due work the batch may run.
+    pub due_work_left: usize,
+}
+
+impl Turn {
+    pub fn new(state: Box<OfferState>, work: Work) -> Self {
+        Self { state, work, setback: None, was_behind: false, needs_write_lock: false }
+    }
+
+    pub fn stream(&self) -> StreamId {
+        self.state.replica.stream()
+    }
+
+    pub fn takes_part(&self) -> bool {
+        self.setback.is_none() && !self.work.is_empty()
+    }
+
+    /// A guess from memory, which may be behind. A wrong one costs a round trip.
+    pub fn expects_to_write(&self) -> bool {
+        let OfferState { replica, last_seen, .. } = &*self.state;
+        let writes = |job: &Job| match replica.offer() {
+            Some(offer) => {
+                matches!(offer.decide(&job.actor, &job.command, *last_seen), Ok(Some(_)))
+            }
+            None => !matches!(job.command, Command::IssueCode(_)),
+        };
+        self.needs_write_lock || self.work.due_work || self.work.jobs().any(writes)
+    }
+
+    /// The stream's head, or `None` if the turn cannot go on in this batch.
+    pub fn accept(&mut self, lock: LockState) -> Option<Head> {
+        match lock {
+            LockState::At(head) => {
+                self.state.is_stuck = false;
+                return Some(head);
+            }
+            LockState::NoSuchStream => {
+                self.state.forget();
+                let jobs = std::mem::take(&mut self.work);
+                for job in jobs.staff.into_iter().chain(jobs.buyers) {
+                    let missing =
+                        job.command.order().map_or(Refusal::NoSuchOffer, |_| Refusal::NoSuchOrder);
+                    job.answer(Some(&missing.into()));
+                }
+            }
+            LockState::TimedOut => self.block(true),
+            LockState::Busy => self.block(self.state.is_stuck),
+        }
+        None
+    }
+
+    pub fn block(&mut self, is_stuck: bool) {
+        (self.setback, self.state.is_stuck) = (Some(Setback::Blocked), is_stuck);
+        self.state.expiry.restart_grace();
+    }
+
+    /// Applies the events that were read up to `head`, and returns them unless this was the first
+    /// load. If they do not lead from memory to there, a load will find out why.
+    pub fn catch_up(&mut self, records: Vec<Record>, head: Head) -> Option<Commit> {
+        let run = Run { stream: self.stream(), previous: self.state.replica.head(), records };
+        let is_chained = run.head() == head && run.first_break().is_none();
+        if !is_chained || self.guarded(|turn| turn.state.replica.extend(&run))?.is_err() {
+            self.setback = Some(Setback::NeedsLoad);
+            return None;
+        }
+        self.was_behind = true;
+        let offer = self.state.replica.offer().filter(|_| run.previous.version > 0)?;
+        Some(Commit { is_own: false, ..Commit::new(offer, run) })
+    }
+
+    /// Staff go first, so that a payment beats its order's expiry; then due work, so that buyers
+    /// get the stock that it frees. The replica must be at the head that was read under the lock.
+    pub fn decide(&mut self, context: &mut Context) -> Option<Decision> {
+        self.guarded(|Self { state, work, .. }| {
+            (state.last_seen, state.last_load_found_nothing) = (context.now, false);
+            let OfferState { replica, encoder, expiry, .. } = &mut **state;
+            let (cutoff, mut effects) = (expiry.advance(context.now), Effects::default());
+            let (run, undo) = replica.write(|offer, run| {
+                let mut recorder = Recorder { offer, run, encoder, context, effects: &mut effects };
+                work.staff.iter_mut().for_each(|job| recorder.run_job(job));
+                if work.due_work {
+                    recorder.run_due_work(cutoff);
+                }
+                work.buyers.iter_mut().for_each(|job| recorder.run_job(job));
+            })?;
+            Some(Decision { run, undo, effects })
+        })
+        .flatten()
+        .or_else(|| {
+            let stream = self.stream();
+            let damage = format!("stream {stream} has no offer; run `seckill audit verify`");
+            self.work.fail(&Failure::Internal(damage));
+            None
+        })
+    }
+
+    /// Events can be visible before a standby has them, if Postgres was restarted while their
+    /// commit waited. So a repeat of someone else's commit needs a commit too.
+    pub fn needs_commit(&self, Decision { run, effects, .. }: &Decision) -> bool {
+        !run.records.is_empty() || effects.has_repeat && self.state.durable_to < run.head().version
+    }
+
     /// `None` if nothing is to be recorded.
-    pub fn append(&self) -> Option<Append<'_>> {
-        let offer = self.turn.replica.offer().filter(|_| !self.run.records.is_empty())?;
-        Some(Append { offer, run: &self.run, details: &self.details })
+    pub fn append<'a>(&'a self, Decision { run, effects, .. }: &'a Decision) -> Option<Append<'a>> {
+        let offer = self.state.replica.offer().filter(|_| !run.records.is_empty())?;
+        Some(Append { offer, run, details: &effects.details, payments: &effects.payments })
     }
 
-    /// The log has confirmed the decisions. Empties the batch.
-    pub fn confirm(self) -> (Option<Commit>, Vec<(Job, Answer)>) {
-        let Self { turn, run, answers, .. } = self;
-        let offer = turn.replica.offer().filter(|_| !run.records.is_empty());
-        (offer.map(|offer| Commit::new(offer, run)), turn.batch.drain().zip(answers).collect())
+    /// The log has confirmed the decision. Returns its events and the commands to answer.
+    pub fn confirm(&mut self, decision: Decision, was_committed: bool) -> (Option<Commit>, Work) {
+        let Decision { run, effects, .. } = decision;
+        if was_committed {
+            self.state.durable_to = run.head().version;
+        }
+        let left = Work { due_work: effects.has_more_due_work, ..Work::default() };
+        let offer = self.state.replica.offer().filter(|_| !run.records.is_empty());
+        (offer.map(|offer| Commit::new(offer, run)), std::mem::replace(&mut self.work, left))
     }
 
-    /// Takes the decisions back, and leaves the batch unanswered.
-    pub fn undo(self) -> &'a mut Turn {
-        self.turn.replica.undo(&self.run, self.undo);
-        self.turn
+    /// If the events did reach the log, the next batch reads them back.
+    pub fn undo(&mut self, Decision { run, undo, .. }: Decision) {
+        self.state.replica.undo(&run, undo);
+    }
+
+    /// A panic fails this offer's commands, and nobody else's.
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(self)));
+        outcome.map_err(|_| self.work.fail(&self.state.forget_after_panic())).ok()
     }
 }
 
 /// Applies commands to an offer and writes their events into a run.
-struct Pen<'a> {
+struct Recorder<'a> {
     offer: &'a mut Offer,
     run: &'a mut Run,
     encoder: &'a mut Encoder,
-    now: Timestamp,
+    context: &'a mut Context,
+    effects: &'a mut Effects,
 }
 
-impl Pen<'_> {
-    /// Whether the command recorded an event.
-    fn execute(&mut self, actor: &Actor, command: &Command) -> Result<bool, Refusal> {
-        let event = self.offer.execute(actor, command, self.now)?;
-        Ok(event.map(|event| self.encoder.push(self.run, &event)).is_some())
+impl Recorder<'_> {
+    fn run_job(&mut self, job: &mut Job) {
+        let mut reserved = None;
+        let changed = self.execute(&job.actor, &job.command, &mut reserved);
+        match changed {
+            Ok(true) => self.effects.details.extend(job.details_update(self.offer)),
+            Ok(false) => self.effects.has_repeat |= !matches!(job.command, Command::IssueCode(_)),
+            Err(_) => {}
+        }
+        job.prepare_answer(self.offer, changed, reserved, self.context.now);
     }
 
-    fn do_due_work(&mut self) {
-        for _ in 0..DUE_BATCH {
-            if self
-                .offer
-                .due(self.now)
-                .is_none_or(|due| self.execute(&Actor::Worker, &due) != Ok(true))
-            {
-                break;
+    fn run_due_work(&mut self, cutoff: Timestamp) {
+        while let Some(command) = self.offer.due_except_holds_after(self.context.now, cutoff) {
+            let Some(left) = self.context.due_work_left.checked_sub(1) else {
+                self.effects.has_more_due_work = true;
+                return;
+            };
+            self.context.due_work_left = left;
+            if self.execute(&Actor::Worker, &command, &mut None) != Ok(true) {
+                return;
             }
         }
+    }
+
+    /// Returns whether the command recorded anything.
+    fn execute(
+        &mut self,
+        actor: &Actor,
+        command: &Command,
+        reserved: &mut Option<Order>,
+    ) -> Result<bool, Refusal> {
+        let Context { now, owners, .. } = self.context;
+        owners.check(self.offer, actor, command, *now)?;
+        self.offer.execute(actor, command, *now, |event| {
+            if let Some((payment, order)) = event.change.new_payment() {
+                owners.insert(payment.clone(), order);
+                self.effects.payments.push((payment.clone(), order));
+            }
+            if reserved.is_none() {
+                *reserved = Order::opened_by(&event);
+            }
+            self.encoder.push(self.run, &event);
+        })
     }
 }

@@ -63,7 +63,7 @@ impl Log {
     pub fn read(shop: &Shop) -> Self {
         let sql = "SELECT json_build_object('offer', offer_id, 'version', e.version, 'type', type, 'order', order_id, 'buyer', buyer_id,
                        'at', (extract(epoch FROM at) * 1000)::bigint, 'data', data, 'hash', encode(e.hash, 'hex'))
-                   FROM events e JOIN streams USING (stream) ORDER BY offer_id, e.version";
+                   FROM events e JOIN offers USING (stream) ORDER BY offer_id, e.version";
         let mut log = Self::default();
         for line in shop.sql(sql).unwrap().lines() {
             if let Err(problem) = log.fold(&serde_json::from_str(line).unwrap()) {

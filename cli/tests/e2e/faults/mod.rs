@@ -49,7 +49,7 @@ async fn the_promises_hold_through_every_kind_of_fault() {
 
     let mut history = crowd.disperse().await;
     history.append(&mut site.probes);
-    let open = "SELECT count(*) FROM streams JOIN cursors USING (stream)
+    let open = "SELECT count(*) FROM heads JOIN cursors USING (stream)
                 WHERE due_at < now() + interval '1 hour' OR notified < version OR relayed < version";
     until("every reservation has ended", async || site.shop.sql(open).unwrap() == "0").await;
     let pending = "SELECT count(*) FROM deliveries WHERE delivered_at IS NULL";

@@ -300,10 +300,10 @@ impl Site {
         let lifted = Instant::now();
         self.buy_and_poll_everywhere().await;
         let mut database = PgConnection::connect(&self.shop.stores.postgres.url()).await.unwrap();
-        let heads = sqlx::query_as::<_, (i32, i64)>("SELECT stream, version FROM streams");
+        let heads = sqlx::query_as::<_, (i32, i64)>("SELECT stream, version FROM heads");
         for (stream, version) in heads.fetch_all(&mut database).await.unwrap() {
             let mut cursor = redis::cmd("HGET");
-            cursor.arg(format!("seckill:v1:orders:{{{stream}}}")).arg("cursor");
+            cursor.arg(self.shop.redis_key(&format!("orders:{{{stream}}}")).await).arg("cursor");
             let [_, (_, redis), _] = self.shop.stores.urls();
             let caught_up = "SELECT FROM events JOIN cursors USING (stream) WHERE stream = $1 AND relayed >= $2
                              AND version >= $2 AND int8send(version) || hash = $3 AND pg_try_advisory_xact_lock(1936026475, $1)";

@@ -102,14 +102,14 @@ async fn carry(mut client: TcpStream, state: Arc<State>) -> std::io::Result<()> 
             continue;
         }
         let bytes = &up[..read];
-        // Only an append carries an offer's summary.
+        // An append binds the new blocks, and in these tests they have a reservation.
         let is_append = || {
             bytes.ends_with(b"S\0\0\0\x04")
-                && bytes.windows(14).any(|word| word == b"price_revision")
+                && bytes.windows(14).any(|word| word == b"order_reserved")
         };
         let fires = |fault: &mut Fault| match fault {
-            Fault::StallInAppend => is_append(),
-            _ => bytes.ends_with(b"COMMIT\0") || !in_transaction && is_append(),
+            Fault::StallInAppend => in_transaction && is_append(),
+            _ => in_transaction && bytes.ends_with(b"Q\0\0\0\x0bCOMMIT\0"),
         };
         let fault = state.armed.lock().take_if(fires);
         match fault {

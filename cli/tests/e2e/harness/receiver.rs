@@ -31,6 +31,7 @@ pub struct Receiver {
     /// Each well-signed body that was answered with 200, with its `webhook-id` added as `id`.
     accepted: Arc<Mutex<Vec<Value>>>,
     status: Arc<AtomicU16>,
+    unanswered: Arc<AtomicU16>,
 }
 
 impl Receiver {
@@ -38,8 +39,12 @@ impl Receiver {
 
     /// Points the shop's webhooks at a new receiver.
     pub async fn of(shop: &mut Shop) -> Self {
-        let receiver = Self { accepted: Arc::default(), status: Arc::new(200.into()) };
-        let Self { accepted, status } = receiver.clone();
+        let receiver = Self {
+            accepted: Arc::default(),
+            status: Arc::new(200.into()),
+            unanswered: Arc::default(),
+        };
+        let Self { accepted, status, unanswered } = receiver.clone();
         let receive = async move |headers: HeaderMap, body: Bytes| {
             if standardwebhooks::Webhook::new(WEBHOOK_SECRET)
                 .unwrap()
@@ -49,6 +54,7 @@ impl Receiver {
                 return StatusCode::UNAUTHORIZED;
             }
             let Ok(status) = StatusCode::from_u16(status.load(Relaxed)) else {
+                unanswered.fetch_add(1, Relaxed);
                 return std::future::pending().await;
             };
             if status == StatusCode::OK {
@@ -65,6 +71,11 @@ impl Receiver {
 
     pub fn answer_with(&self, status: u16) {
         self.status.store(status, Relaxed);
+    }
+
+    /// How many webhooks have been left waiting for ever.
+    pub fn unanswered(&self) -> u16 {
+        self.unanswered.load(Relaxed)
     }
 
     pub fn all(&self) -> Vec<Value> {

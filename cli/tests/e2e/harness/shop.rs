@@ -8,7 +8,9 @@ use std::{
 
 use nix::sys::signal::Signal;
 use seckill::local::{Server, Stores, free_port};
+use seckill_event_store::Store;
 use serde_json::Value;
+use sqlx::{Connection, Executor, PgConnection};
 use tempfile::TempDir;
 
 use super::{Api, until};
@@ -33,6 +35,7 @@ pub struct Shop {
 pub struct Instance {
     pub server: Server,
     pub api: Api,
+    metrics: Api,
 }
 
 impl Deref for Instance {
@@ -46,6 +49,13 @@ impl Deref for Instance {
 impl Instance {
     pub fn log(&self) -> String {
         std::fs::read_to_string(self.server.log()).unwrap()
+    }
+
+    /// Zero if it has not been recorded.
+    pub async fn metric(&self, name: &str) -> f64 {
+        let (text, name) =
+            (self.metrics.anyone().get("/metrics").await.text, format!("seckill_{name} "));
+        text.lines().find_map(|line| line.strip_prefix(&name)?.parse().ok()).unwrap_or_default()
     }
 
     pub async fn until_reading_from_redis(&self) {
@@ -137,6 +147,12 @@ impl Shop {
         self
     }
 
+    /// Points the processes started from now on at another database of the same server.
+    pub fn use_database(&mut self, name: &str) -> &mut Self {
+        let url = self.stores.postgres.url();
+        self.set("DATABASE_URL", &format!("{}/{name}", url.rsplit_once('/').unwrap().0))
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.dir.path().join(name)
     }
@@ -159,10 +175,15 @@ impl Shop {
         let port = free_port().unwrap();
         let mut command = self.command(&["serve", "--roles", roles]);
         command.env("SECKILL_LISTEN", format!("127.0.0.1:{port}"));
+        let metrics_address = format!("127.0.0.1:{}", free_port().unwrap());
+        if !self.settings.contains_key("SECKILL_METRICS_LISTEN") {
+            command.env("SECKILL_METRICS_LISTEN", &metrics_address);
+        }
+        let metrics = Api::new(format!("http://{metrics_address}"));
         let name = self.path(&format!("instance-{}", INSTANCES.fetch_add(1, Relaxed)));
         let mut server = Server::of(command, &name, port, Signal::SIGTERM);
         server.start().unwrap();
-        Instance { server, api: Api::new(format!("http://127.0.0.1:{port}")) }
+        Instance { server, api: Api::new(format!("http://127.0.0.1:{port}")), metrics }
     }
 
     pub async fn run(&self, args: &[&str]) -> Output {
@@ -177,6 +198,20 @@ impl Shop {
     pub fn redis<T: redis::FromRedisValue>(&self, command: &redis::Cmd) -> T {
         let [_, (_, url), _] = self.stores.urls();
         command.query(&mut redis::Client::open(url).unwrap().get_connection().unwrap()).unwrap()
+    }
+
+    /// The key of a view, for the database as it is running now.
+    pub async fn redis_key(&self, name: &str) -> String {
+        let store = Store::open(&self.stores.postgres.url(), 1).unwrap();
+        store.identity.refresh().await.unwrap();
+        format!("seckill:v2:{}:{name}", store.identity.running_id())
+    }
+
+    /// Holds every offer's lock until the connection is closed.
+    pub async fn lock_every_offer(&self) -> PgConnection {
+        let mut holder = PgConnection::connect(&self.stores.postgres.url()).await.unwrap();
+        holder.execute("SELECT pg_advisory_lock(1936026475, stream) FROM offers").await.unwrap();
+        holder
     }
 
     pub async fn jetstream(&self) -> async_nats::jetstream::Context {

@@ -8,7 +8,7 @@ use super::{
 };
 
 const REQUIRED: [&str; 6] = ["sku", "title", "price", "currency", "starts_at", "ends_at"];
-const OPTIONAL: [&str; 12] = [
+const OPTIONAL: [&str; 13] = [
     "id",
     "sale",
     "image_url",
@@ -18,6 +18,7 @@ const OPTIONAL: [&str; 12] = [
     "variant_title",
     "variants",
     "per_buyer_limit",
+    "max_lapsed_orders",
     "payment_window_seconds",
     "metadata",
     "rehearsal",

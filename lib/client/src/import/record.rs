@@ -52,6 +52,12 @@ impl<'a, 'f> Record<'a, 'f> {
         let is_variant = variants.is_some() && self.cell("variants").is_none();
         let per_buyer_limit =
             self.optional("per_buyer_limit", |cell| numbers::count(cell, mark, Quantity::new));
+        let max_lapsed_orders = self.optional("max_lapsed_orders", |cell| match &*cell.plain() {
+            "none" | "null" | "unlimited" | "no limit" => Ok(None),
+            _ => numbers::count(cell, mark, Quantity::new)
+                .map(Some)
+                .map_err(|problem| problem + "; for no limit, write none"),
+        });
         let starts_at =
             self.required("starts_at", |cell| times::instant(cell, Edge::Start, options));
         let ends_at = self.required("ends_at", |cell| times::instant(cell, Edge::End, options));
@@ -72,6 +78,7 @@ impl<'a, 'f> Record<'a, 'f> {
             stock,
             variants,
             per_buyer_limit,
+            max_lapsed_orders: max_lapsed_orders.unwrap_or(Some(Terms::DEFAULT_MAX_LAPSED_ORDERS)),
             starts_at: starts_at?,
             ends_at: ends_at?,
             payment_window_seconds,

@@ -1,0 +1,47 @@
+//! The one rule that spans offers: a payment belongs to the order that it was first reported on.
+
+use std::collections::HashMap;
+
+use crate::{Actor, Change, Command, Offer, OrderChange, OrderId, PaymentId, Refusal, Timestamp};
+
+/// The orders that some payments belong to. The caller fills it with what is known of the payments
+/// that it is about to decide.
+#[derive(Clone, Debug, Default)]
+pub struct PaymentOwners(HashMap<PaymentId, OrderId>);
+
+impl PaymentOwners {
+    pub fn insert(&mut self, payment: PaymentId, order: OrderId) {
+        self.0.entry(payment).or_insert(order);
+    }
+
+    /// Refuses a command that would record another order's payment. A repeat stays a repeat, also
+    /// on an order that got the payment before this rule existed.
+    pub fn check(
+        &self,
+        offer: &Offer,
+        actor: &Actor,
+        command: &Command,
+        now: Timestamp,
+    ) -> Result<(), Refusal> {
+        if let Command::Pay(order, receipt) = command
+            && let Some(owner) = self.0.get(&receipt.payment_id).filter(|owner| *owner != order)
+            && offer.decide(actor, command, now)?.is_some()
+        {
+            return Err(Refusal::PaymentUsed { order: *owner });
+        }
+        Ok(())
+    }
+}
+
+impl Change {
+    /// The payment that this change records, and the order that it was reported on.
+    pub fn new_payment(&self) -> Option<(&PaymentId, OrderId)> {
+        match self {
+            Self::Order(order, OrderChange::Paid(receipt)) => Some((&receipt.payment_id, *order)),
+            Self::Order(order, OrderChange::RefundDue(due)) => {
+                Some((&due.payment.payment_id, *order))
+            }
+            _ => None,
+        }
+    }
+}

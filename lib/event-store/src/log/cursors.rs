@@ -1,0 +1,52 @@
+//! The relay's progress through each stream, and which streams readers still need to watch.
+
+use seckill_domain::StreamId;
+
+use super::records_at;
+use crate::{Head, Log, Record, Result, sql::array};
+
+/// Each stream that is put to rest takes a place in Postgres' table of locks.
+const RESTED_AT_ONCE: usize = 256;
+
+impl Log {
+    /// Records that JetStream has each stream up to a place. A place that the log does not have,
+    /// as after a restore, is ignored.
+    pub async fn mark_relayed(&self, places: &[(StreamId, Head)]) -> Result<()> {
+        let sql = "WITH behind AS (
+                SELECT c.stream, n.version FROM unnest($1::int[], $2::bigint[]) n (stream, version)
+                JOIN cursors c ON c.stream = n.stream AND c.relayed < n.version
+                WHERE c.stream = ANY ($1) FOR UPDATE OF c SKIP LOCKED)
+            UPDATE cursors c SET relayed = behind.version FROM behind
+            WHERE c.stream = behind.stream AND c.stream = ANY ($1)";
+        let stored =
+            records_at(&self.db, &array(places, |(stream, head)| (*stream, head.version))).await?;
+        let (streams, versions): (Vec<_>, Vec<_>) = (places.iter())
+            .filter(|(stream, head)| {
+                stored.get(&(*stream, head.version)).map(Record::head) == Some(*head)
+            })
+            .map(|(stream, head)| (stream.0, head.version.cast_signed()))
+            .unzip();
+        self.db.fetch(sqlx::query(sql).bind(streams).bind(versions)).await.map(drop)
+    }
+
+    /// Stops the frequent scanning of streams, until their next deadline or append. A stream that
+    /// has moved past the version given for it is left alone.
+    pub async fn rest(&self, streams: &[(StreamId, u64)]) -> Result<()> {
+        for chunk in streams.chunks(RESTED_AT_ONCE) {
+            let query = sqlx::query("SELECT rest_streams($1, $2)")
+                .bind(array(chunk, |(stream, _)| stream.0))
+                .bind(array(chunk, |(_, version)| version.cast_signed()));
+            self.db.fetch(query).await?;
+        }
+        Ok(())
+    }
+
+    /// Watches again the streams that went quiet while no worker was sending webhooks.
+    pub async fn wake_unnotified_streams(&self) -> Result<()> {
+        let sql = "UPDATE offers SET watch_from = 'epoch' WHERE stream IN (
+                SELECT stream FROM offers o JOIN cursors c USING (stream)
+                WHERE notified < version AND watch_from IS DISTINCT FROM 'epoch'
+                FOR NO KEY UPDATE OF o SKIP LOCKED)";
+        self.db.fetch(sqlx::query(sql)).await.map(drop)
+    }
+}

@@ -1,0 +1,36 @@
+//! The log: its streams' heads, reading them, and appending to them.
+
+mod append;
+mod cursors;
+mod heads;
+mod lock;
+mod read;
+mod replica;
+mod rows;
+mod verify;
+
+use std::sync::Arc;
+
+pub use append::{Append, Commit, CommitError, CreateOutcome};
+pub use heads::{Heads, Reading, Scope, StreamHead};
+pub use lock::{Access, LockState, Locked, Transaction};
+pub use read::{EventsAfter, Until};
+pub(crate) use read::{is_full_page, page_from};
+pub use replica::Replica;
+pub(crate) use rows::{block_columns, records_at, unpack_rows};
+use seckill_domain::StreamId;
+pub use verify::{Problem, Verdict, Verifier};
+
+use crate::{Batcher, Result, db::Db};
+
+#[derive(Clone)]
+pub struct Log {
+    db: Db,
+    heads: Arc<Batcher<StreamId, Result<Option<Reading>>>>,
+}
+
+impl Log {
+    pub(crate) fn new(db: Db) -> Self {
+        Self { heads: Arc::new(Batcher::of_lookups(db.clone(), heads::read_many)), db }
+    }
+}

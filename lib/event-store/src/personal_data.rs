@@ -1,0 +1,202 @@
+//! Addresses and order metadata: personal, so erasable, and never in an event.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use seckill_domain::{Actor, BuyerId, JsonObject, Order, OrderId, Timestamp};
+use sqlx::postgres::PgRow;
+
+use crate::{
+    CommitError, Result,
+    db::Db,
+    sql::{Columns, Json, Time, Uuid, array, row_type},
+};
+
+#[derive(Clone)]
+pub struct PersonalData {
+    db: Db,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Details {
+    pub address: Option<JsonObject>,
+    pub metadata: Option<JsonObject>,
+}
+
+impl Details {
+    pub fn is_empty(&self) -> bool {
+        self.address.is_none() && self.metadata.is_none()
+    }
+}
+
+/// Details written in the same transaction as the order's event.
+#[derive(Debug)]
+pub struct DetailsUpdate {
+    pub order: OrderId,
+    pub buyer: BuyerId,
+    pub details: Arc<Details>,
+    pub write: DetailsWrite,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DetailsWrite {
+    /// The order is new, so nothing is stored yet.
+    Insert,
+    /// An absent part leaves what is stored.
+    Merge,
+    /// An absent part clears what is stored.
+    Replace,
+}
+
+/// For an address or metadata, `None` leaves what is stored and the JSON `null` clears it.
+#[derive(sqlx::Encode)]
+pub(crate) struct DetailsRow<'a> {
+    order_id: Uuid,
+    buyer_id: &'a str,
+    address: Option<Json<'a>>,
+    metadata: Option<Json<'a>>,
+    stream: i32,
+    replaced: Option<Vec<i64>>,
+}
+row_type!(DetailsRow<'_>, "order_details");
+
+/// A commit's details. New rows are kept apart because a plain insert costs half of an upsert.
+pub(crate) struct DetailsRows<'a> {
+    pub new: Vec<DetailsRow<'a>>,
+    pub changed: Vec<DetailsRow<'a>>,
+}
+
+impl<'a> DetailsRows<'a> {
+    pub fn of(updates: impl Iterator<Item = &'a DetailsUpdate>) -> Self {
+        let (mut new, mut changed) = (Vec::new(), HashMap::<_, DetailsRow<'a>>::default());
+        for DetailsUpdate { order, buyer, details, write } in updates {
+            let part = |part: &'a Option<JsonObject>| {
+                let cleared = (*write == DetailsWrite::Replace).then_some("null");
+                part.as_ref().map(JsonObject::as_str).or(cleared).map(|json| Json(json.into()))
+            };
+            let mut row = DetailsRow {
+                order_id: Uuid(*order),
+                buyer_id: buyer,
+                address: part(&details.address),
+                metadata: part(&details.metadata),
+                stream: order.stream().0,
+                replaced: None,
+            };
+            if *write == DetailsWrite::Insert {
+                new.push(row);
+                continue;
+            }
+            // One statement may change a row only once, so an order's changes are combined.
+            if let Some(earlier) = changed.remove(order) {
+                row.address = row.address.or(earlier.address);
+                row.metadata = row.metadata.or(earlier.metadata);
+            }
+            changed.insert(*order, row);
+        }
+        Self { new, changed: changed.into_values().collect() }
+    }
+}
+
+/// The record that a buyer's details were erased.
+#[derive(Clone, Debug)]
+pub struct Erasure {
+    pub id: i64,
+    pub at: Timestamp,
+    pub buyer: BuyerId,
+    pub actor: String,
+    /// How many orders had details.
+    pub orders: u64,
+}
+
+fn erasure(row: &PgRow) -> Result<Erasure> {
+    Ok(Erasure {
+        id: row.get_as(0)?,
+        at: row.time(1)?,
+        buyer: row.parsed(2)?,
+        actor: row.get_as(3)?,
+        orders: row.count(4)?,
+    })
+}
+
+impl PersonalData {
+    pub(crate) fn new(db: Db) -> Self {
+        Self { db }
+    }
+
+    /// Orders without details are left out.
+    pub async fn details(&self, orders: &[OrderId]) -> Result<HashMap<OrderId, Details>> {
+        let sql = "SELECT d.* FROM unnest($1::int[], $2::uuid[]) wanted (stream, order_id),
+                   LATERAL (SELECT order_id, address, metadata FROM order_details
+                            WHERE stream = wanted.stream AND order_id = wanted.order_id OFFSET 0) d";
+        let query = sqlx::query(sql)
+            .bind(array(orders, |id| id.stream().0))
+            .bind(array(orders, |id| Uuid(*id)));
+        let mut found = HashMap::default();
+        for row in self.db.fetch(query).await? {
+            let details = Details { address: row.json(1)?, metadata: row.json(2)? };
+            found.extend(row.order(0)?.map(|order| (order, details)));
+        }
+        Ok(found)
+    }
+
+    /// The parts of `given` that the order does not have now, and has not had before. After an
+    /// erasure that cannot be told, and none counts as new, so that no retry undoes the erasure.
+    pub async fn unseen_parts(&self, order: &Order, given: &Details) -> Result<Details> {
+        let sql = "SELECT address, erased OR (hashtextextended($3, 1) = ANY (replaced)) IS TRUE,
+                          metadata, erased OR (hashtextextended($4, 2) = ANY (replaced)) IS TRUE
+                   FROM (SELECT EXISTS (SELECT FROM erasures WHERE buyer_id = $5 AND at >= $6)) e (erased)
+                   LEFT JOIN order_details ON stream = $1 AND order_id = $2";
+        let query = sqlx::query(sql)
+            .bind(order.id.stream().0)
+            .bind(Uuid(order.id))
+            .bind(given.address.as_ref().map(JsonObject::as_str))
+            .bind(given.metadata.as_ref().map(JsonObject::as_str))
+            .bind(order.buyer.as_str())
+            .bind(Time(order.reserved_at));
+        let row = self.db.fetch_one(query).await?;
+        let unseen = |part: &Option<JsonObject>, column| -> Result<_> {
+            let is_seen =
+                row.json::<Option<JsonObject>>(column)? == *part || row.get_as(column + 1)?;
+            Ok(part.clone().filter(|_| !is_seen))
+        };
+        Ok(Details { address: unseen(&given.address, 0)?, metadata: unseen(&given.metadata, 2)? })
+    }
+
+    /// The distinct addresses on the buyer's last hundred orders, newest first.
+    pub async fn addresses(&self, buyer: &BuyerId) -> Result<Vec<JsonObject>> {
+        let sql = "WITH mine AS MATERIALIZED (SELECT order_id, address FROM order_details
+                                              WHERE hashtext(buyer_id) = hashtext($1) AND buyer_id = $1)
+                   SELECT address FROM mine ORDER BY order_id DESC LIMIT 100";
+        let mut addresses = Vec::new();
+        for row in self.db.fetch(sqlx::query(sql).bind(buyer.as_str())).await? {
+            let address: Option<JsonObject> = row.json(0)?;
+            addresses.extend(address.filter(|address| !addresses.contains(address)));
+        }
+        Ok(addresses)
+    }
+
+    /// Deletes a buyer's details, and records who did.
+    pub async fn erase(&self, buyer: &BuyerId, actor: &Actor) -> Result<Erasure, CommitError> {
+        let sql = "WITH erased AS (DELETE FROM order_details
+                                   WHERE hashtext(buyer_id) = hashtext($1) AND buyer_id = $1 RETURNING 1)
+                   INSERT INTO erasures (buyer_id, actor, orders) SELECT $1, $2, count(*) FROM erased
+                   RETURNING id, at, buyer_id, actor, orders";
+        let erasing = async {
+            let mut lease = self.db.lease().await?;
+            lease.begin("SET LOCAL synchronous_commit = on").await?;
+            let row = lease
+                .fetch_one(sqlx::query(sql).bind(buyer.as_str()).bind(actor.to_string()))
+                .await?;
+            Ok((lease, erasure(&row)?))
+        };
+        let (mut lease, erasure) = erasing.await.map_err(CommitError::NotWritten)?;
+        lease.commit().await.map(|()| erasure)
+    }
+
+    /// Newest first.
+    pub async fn erasures(&self, before: Option<i64>, limit: usize) -> Result<Vec<Erasure>> {
+        let sql = "SELECT id, at, buyer_id, actor, orders FROM erasures WHERE id < $1 ORDER BY id DESC LIMIT $2";
+        let query = sqlx::query(sql).bind(before.unwrap_or(i64::MAX)).bind(limit as i64);
+        self.db.fetch(query).await?.iter().map(erasure).collect()
+    }
+}

@@ -1,0 +1,68 @@
+//! Promises about time, which hold only while nothing else goes wrong.
+
+use std::{sync::Arc, time::Duration};
+
+use seckill_domain::{Failure, OrderStatus};
+use tokio::time::{Instant, sleep};
+
+use super::{
+    shop::{PAYMENT_WINDOW, Shop},
+    simulate,
+};
+
+fn sound_shop(seed: u64) -> Arc<Shop> {
+    let shop = Shop::open(seed, None);
+    shop.database.state().fault_rate = 0.0;
+    shop
+}
+
+#[test]
+fn a_payment_that_waits_for_the_lock_on_any_instance_beats_the_expiry() {
+    for seed in 0..400 {
+        simulate(async {
+            let shop = sound_shop(seed);
+            tokio::spawn(Arc::clone(&shop).work());
+            let (stream, millis) = (shop.streams[0], Duration::from_millis);
+            let (buyer, reserve) = shop.reservation(stream, "ann", 0);
+            let order = shop.on_order(0, buyer, reserve).await.unwrap().value;
+            sleep(PAYMENT_WINDOW - millis(300)).await;
+            let held = shop.database.lock_of(stream).lock_owned().await;
+            let (staff, pay) = Shop::payment(&order, 1);
+            let release = async {
+                sleep(millis(300 + seed * 7)).await;
+                drop(held);
+            };
+            let (paid, ()) = tokio::join!(shop.on_order(seed as usize % 2, staff, pay), release);
+            assert_eq!(paid.unwrap().value.status, OrderStatus::Paid);
+            let state = shop.database.state();
+            assert!(
+                state.records(stream).all(|record| record.event_type != "order_expired"),
+                "seed {seed}"
+            );
+        });
+    }
+}
+
+#[test]
+fn a_stuck_offer_holds_up_the_others_once_and_its_commands_end_at_their_deadline() {
+    for seed in 0..50 {
+        simulate(async {
+            let shop = sound_shop(seed);
+            let [stuck, free, ..] = shop.streams[..] else { return };
+            let _held = shop.database.lock_of(stuck).lock_owned().await;
+            let reserve = async |stream, visit| {
+                let (started, (buyer, command)) =
+                    (Instant::now(), shop.reservation(stream, "ann", visit));
+                (shop.on_order(0, buyer, command).await.err(), started.elapsed().as_millis())
+            };
+            let others = async {
+                assert!(reserve(free, 0).await.1 < 150);
+                for visit in 1..20 {
+                    assert!(reserve(free, visit).await.1 < 50, "seed {seed}");
+                }
+            };
+            let ((failure, millis), ()) = tokio::join!(reserve(stuck, 0), others);
+            assert_eq!((failure, millis / 1000), (Some(Failure::Overloaded), 5));
+        });
+    }
+}

@@ -1,0 +1,289 @@
+-- Format 2. No stored event changes, so every hash, checkpoint and export stays as it was.
+
+LOCK TABLE streams, blocks, order_index, order_details, cursors, deliveries;
+
+-- A process of the first release needs `streams` and these functions for every write, so it stops
+-- writing here.
+ALTER TABLE streams RENAME TO offers;
+DROP FUNCTION append, lock_stream, index_orders, index_entries, event_at, events_between;
+
+-- Heads
+
+-- A commit only inserts: a stream's head is its last block. A row that every commit updated would
+-- get slower and slower to read while anything, such as pg_dump, holds an old snapshot.
+-- The last block of each commit therefore carries what orders change in the offer's summary, and
+-- when the worker next has something to do. Both follow from the log, and are outside the hashes.
+ALTER TABLE blocks ADD counts bytea, ADD due_at timestamptz;
+
+-- The head in `offers` is recorded when the offer itself changes, and when its stream goes quiet.
+-- `counts` is NULL if `summary` is of that very head.
+ALTER TABLE offers ADD counts bytea, ADD rehearsal boolean NOT NULL DEFAULT false;
+UPDATE offers SET summary = regexp_replace(summary::text, '}\s*$', ',"rules":1}')::json,
+                  rehearsal = (summary -> 'terms' ->> 'rehearsal' = 'true') IS TRUE;
+
+-- Each offer at its true head. A stream that is not being watched has no later block.
+CREATE VIEW heads AS
+SELECT o.stream, o.offer_id, o.summary, o.sale, o.starts_at, o.listed, o.rehearsal, o.watch_from, o.indexed_to,
+       coalesce(b.version, o.version) AS version,
+       coalesce(b.hash, o.hash) AS hash,
+       coalesce(b.at, o.updated_at) AS updated_at,
+       coalesce(b.counts, o.counts) AS counts,
+       CASE WHEN b.version IS NULL THEN o.due_at ELSE b.due_at END AS due_at
+FROM offers o LEFT JOIN LATERAL (
+    SELECT version, substring(hashes FROM length(hashes) - 31) AS hash, at, counts, due_at
+    FROM blocks WHERE o.watch_from = 'epoch' AND stream = o.stream AND version > o.version
+    ORDER BY version DESC LIMIT 1) b ON true;
+
+-- The log with a row for each event, for auditors. The service unpacks blocks itself.
+CREATE OR REPLACE VIEW events AS
+SELECT b.stream, start + n AS version, b.at,
+       (CASE WHEN is_creation THEN 'order_created' ELSE b.type END) COLLATE "default" AS type,
+       CASE WHEN is_creation THEN 1::smallint ELSE b.schema_version END AS schema_version,
+       (CASE WHEN is_creation THEN 'worker' ELSE coalesce(b.actor, 'buyer:' || b.buyer_ids[place]) END) COLLATE "default" AS actor,
+       b.order_ids[place] AS order_id,
+       (CASE WHEN NOT is_creation THEN b.buyer_ids[place] END) COLLATE "default" AS buyer_id,
+       CASE WHEN is_creation THEN '{}' ELSE b.data END AS data,
+       substring(b.hashes FROM 32 * n + 1 FOR 32) AS hash
+FROM blocks b,
+     LATERAL (SELECT b.version + 1 - (greatest(cardinality(b.order_ids), 1) << b.created::int)) block (start),
+     generate_series(0, (b.version - start)::int) event (n),
+     LATERAL (SELECT b.created AND n % 2 = 1, (n >> b.created::int) + 1) part (is_creation, place);
+
+DROP FUNCTION events_in;
+
+-- Payments
+
+-- The order that each payment was first reported on. Its key keeps two instances from recording
+-- one payment on two offers.
+CREATE TABLE payments (
+    payment_id text COLLATE "C" NOT NULL,
+    order_id   uuid NOT NULL
+);
+
+INSERT INTO payments
+SELECT DISTINCT ON (payment_id) payment_id, order_id
+FROM blocks b,
+     LATERAL (SELECT coalesce(b.data ->> 'payment_id', b.data -> 'payment' ->> 'payment_id') COLLATE "C",
+                     b.order_ids[1] OFFSET 0) payment (payment_id, order_id)
+WHERE b.type IN ('order_paid', 'payment_refund_due') AND payment_id IS NOT NULL AND order_id IS NOT NULL
+ORDER BY payment_id, b.at, b.version;
+
+ALTER TABLE payments ADD PRIMARY KEY (payment_id);
+
+-- Personal data
+
+DROP INDEX order_details_by_buyer;
+ALTER TABLE order_details
+    DROP CONSTRAINT order_details_pkey,
+    ADD stream integer NOT NULL
+        GENERATED ALWAYS AS (('x' || encode(substring(uuid_send(order_id) FROM 7 FOR 4), 'hex'))::bit(32)::int) STORED,
+    -- Fingerprints of the addresses and metadata that the order had before. They tell a late
+    -- retry of an earlier request from a request with something new.
+    ADD replaced bigint[];
+ALTER TABLE order_details ALTER stream DROP EXPRESSION, ADD PRIMARY KEY (stream, order_id);
+CREATE INDEX order_details_by_buyer ON order_details (hashtext(buyer_id));
+
+CREATE TABLE erasures (
+    id       bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at       timestamptz NOT NULL DEFAULT now(),
+    buyer_id text COLLATE "C" NOT NULL,
+    actor    text NOT NULL,
+    -- How many orders had details.
+    orders   bigint NOT NULL
+);
+
+CREATE INDEX erasures_by_buyer ON erasures (buyer_id);
+
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON payments
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON erasures
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+-- The deployment
+
+-- One row. `id` tells this deployment from one that runs on a copy of its database: it is drawn
+-- anew when the database turns up on another running server, at an address that it never had.
+CREATE TABLE deployment (
+    is_only_row boolean PRIMARY KEY DEFAULT true CHECK (is_only_row),
+    id          text NOT NULL DEFAULT '',
+    running_id  text NOT NULL DEFAULT '',
+    addresses   text[] NOT NULL DEFAULT '{}'
+);
+INSERT INTO deployment DEFAULT VALUES;
+
+-- The write path
+
+-- Every setting is local to the transaction, so a connection pooler cannot leak or lose one.
+-- 1936026475 is "seck" in ASCII, and keeps these advisory locks apart from any other program's.
+
+-- Waits for a stream's write lock until `lock_timeout`, and answers whether it was taken.
+CREATE FUNCTION wait_for_stream(wanted integer) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(1936026475, wanted);
+    RETURN true;
+EXCEPTION WHEN lock_not_available THEN
+    RETURN false;
+END $$;
+
+-- Takes streams' write locks in the order given, and answers with a row for each, in that order.
+-- After one wait has timed out, it takes only the locks that are free. `state` is `locked`,
+-- `timed_out` or `busy`; `version` is NULL unless the stream is locked and exists. `now` is the
+-- clock, read under the locks, in microseconds since 1970, and `waited` is how long they took.
+CREATE FUNCTION lock_streams(wanted integer[], patience text)
+RETURNS TABLE (state text, version bigint, hash bytea, now bigint, waited bigint)
+LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    started timestamptz := clock_timestamp();
+    states text[] := array_fill('locked'::text, ARRAY[cardinality(wanted)]);
+    may_wait boolean := true;
+    clock timestamptz;
+BEGIN
+    PERFORM set_config('lock_timeout', patience, true),
+            set_config('idle_in_transaction_session_timeout', '3s', true),
+            set_config('tcp_user_timeout', '3s', true);
+    FOR place IN 1 .. cardinality(wanted) LOOP
+        CONTINUE WHEN pg_try_advisory_xact_lock(1936026475, wanted[place]);
+        IF NOT may_wait THEN
+            states[place] := 'busy';
+        ELSIF NOT wait_for_stream(wanted[place]) THEN
+            states[place] := 'timed_out';
+            may_wait := false;
+        END IF;
+    END LOOP;
+    clock := clock_timestamp();
+    now := extract(epoch FROM clock) * 1e6;
+    waited := extract(epoch FROM clock - started) * 1e6;
+    -- A statement of its own, so that its snapshot is from after the locks.
+    RETURN QUERY SELECT w.state, h.version, h.hash, now, waited
+    FROM unnest(wanted, states) w (stream, state)
+    LEFT JOIN LATERAL (SELECT h.version, h.hash FROM heads h
+                       WHERE h.stream = w.stream AND w.state = 'locked' OFFSET 0) h ON true;
+END $$;
+
+-- An offer's row after a commit in which the offer itself changed.
+CREATE TYPE offer_change AS (
+    stream integer, version bigint, hash bytea, summary json, sale text, starts_at timestamptz,
+    updated_at timestamptz, listed boolean, due_at timestamptz
+);
+
+-- Appends to `streams`, whose locks the transaction holds. With `index_later`, the blocks are left
+-- to `index_orders`. In `changed_details`, a NULL address or metadata leaves what is stored.
+CREATE FUNCTION append(
+    streams integer[], new_blocks blocks[], changed_offers offer_change[], new_payments payments[],
+    new_details order_details[], changed_details order_details[], index_later boolean)
+RETURNS void
+-- Planning these statements each time would cost more than running them.
+LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    IF current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN
+        PERFORM set_config('synchronous_commit', 'on', true);
+    END IF;
+    IF cardinality(new_blocks) = 0 THEN
+        -- A row lock changes nothing, but is written to the WAL. So this commit waits until the
+        -- standby has it, and with it everything that was committed before.
+        PERFORM FROM offers WHERE stream = streams[1] FOR KEY SHARE;
+        RETURN;
+    END IF;
+
+    UPDATE offers o
+    SET watch_from = 'epoch',
+        indexed_to = coalesce(indexed_to, CASE WHEN index_later THEN
+                              (SELECT max(version) FROM blocks b WHERE b.stream = o.stream) END)
+    WHERE stream = ANY (streams)
+      AND (watch_from IS DISTINCT FROM 'epoch' OR index_later AND indexed_to IS NULL);
+    INSERT INTO blocks SELECT * FROM unnest(new_blocks);
+    IF NOT index_later THEN
+        INSERT INTO order_index
+        SELECT b.stream, unnest(b.order_ids), b.version, unnest(b.buyer_ids) FROM unnest(new_blocks) b
+        WHERE b.stream NOT IN (SELECT stream FROM offers WHERE indexed_to IS NOT NULL);
+    END IF;
+
+    IF cardinality(changed_offers) > 0 THEN
+        UPDATE offers o
+        SET version = c.version, hash = c.hash, summary = c.summary, counts = NULL, sale = c.sale,
+            starts_at = c.starts_at, updated_at = c.updated_at, listed = c.listed, due_at = c.due_at
+        FROM unnest(changed_offers) c WHERE o.stream = c.stream AND o.stream = ANY (streams);
+    END IF;
+    IF cardinality(new_payments) > 0 THEN
+        INSERT INTO payments SELECT * FROM unnest(new_payments);
+    END IF;
+    IF cardinality(new_details) > 0 THEN
+        INSERT INTO order_details SELECT * FROM unnest(new_details);
+    END IF;
+    IF cardinality(changed_details) > 0 THEN
+        INSERT INTO order_details AS stored SELECT * FROM unnest(changed_details)
+        ON CONFLICT (stream, order_id) DO UPDATE
+        SET address = coalesce(excluded.address, stored.address),
+            metadata = coalesce(excluded.metadata, stored.metadata),
+            replaced = stored.replaced || array_remove(ARRAY[hashtextextended(stored.address::text, 1),
+                                                             hashtextextended(stored.metadata::text, 2)], NULL);
+    END IF;
+END $$;
+
+-- Indexes the next 20,000 or so events that `append` left out, and answers whether more are left.
+-- Appends wait only while the last thousand are indexed, or a busy head would never be reached.
+CREATE FUNCTION index_orders(wanted integer) RETURNS boolean LANGUAGE plpgsql SET lock_timeout = '1s' AS $$
+DECLARE
+    after bigint;
+    through bigint;
+    is_last boolean;
+BEGIN
+    IF NOT pg_try_advisory_xact_lock(1936026476, wanted) THEN
+        RETURN false;
+    END IF;
+    SELECT indexed_to, version - indexed_to < 1000 INTO after, is_last FROM heads WHERE stream = wanted;
+    IF after IS NULL OR is_last AND NOT wait_for_stream(wanted) THEN
+        RETURN false;
+    END IF;
+    SELECT coalesce(max(version), after) INTO through FROM blocks
+    WHERE stream = wanted AND version > after AND (is_last OR version <= after + 20000);
+    INSERT INTO order_index SELECT stream, unnest(order_ids), version, unnest(buyer_ids) FROM blocks
+    WHERE stream = wanted AND version > after AND version <= through;
+    UPDATE offers SET indexed_to = CASE WHEN NOT is_last THEN through END WHERE stream = wanted;
+    RETURN NOT is_last AND through > after;
+END $$;
+
+-- Records the heads of those `streams` that are still at `versions`, and stops watching them until
+-- their next deadline or append. The lock keeps out a commit that is not visible yet.
+CREATE FUNCTION rest_streams(streams integer[], versions bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    head heads;
+BEGIN
+    FOR place IN 1 .. cardinality(streams) LOOP
+        CONTINUE WHEN NOT pg_try_advisory_xact_lock(1936026475, streams[place]);
+        SELECT * INTO head FROM heads WHERE stream = streams[place];
+        UPDATE offers
+        SET version = head.version, hash = head.hash, counts = head.counts,
+            updated_at = head.updated_at, due_at = head.due_at, watch_from = head.due_at
+        WHERE stream = head.stream AND head.version = versions[place];
+    END LOOP;
+END $$;
+
+-- Rights
+
+-- Takes back what PUBLIC and the database's default privileges were given on seckill's objects.
+-- What an operator granted by name stays, and whoever may read `offers` may read `heads`.
+DO $$
+DECLARE
+    own regnamespace := (SELECT relnamespace FROM pg_class WHERE oid = 'blocks'::regclass);
+    unwanted text := (
+        SELECT concat_ws(', ', 'PUBLIC', string_agg(DISTINCT grantee::regrole::text, ', '))
+        FROM pg_default_acl, aclexplode(defaclacl)
+        WHERE defaclrole = (SELECT relowner FROM pg_class WHERE oid = 'blocks'::regclass)
+          AND defaclnamespace IN (0, own) AND grantee NOT IN (0, defaclrole)
+          AND pg_get_userbyid(grantee) <> current_user);
+    reader text;
+BEGIN
+    EXECUTE 'REVOKE ALL ON offers, heads, blocks, events, order_index, cursors, order_details, deliveries,
+                           payments, erasures, deployment, _sqlx_migrations FROM ' || unwanted;
+    EXECUTE 'REVOKE ALL ON SEQUENCE deliveries_id_seq, erasures_id_seq FROM ' || unwanted;
+    EXECUTE 'REVOKE ALL ON FUNCTION refuse_change, wait_for_stream, lock_streams, append, index_orders,
+                                    rest_streams FROM ' || unwanted;
+    IF own::text = 'seckill' THEN
+        EXECUTE 'REVOKE ALL ON SCHEMA seckill FROM ' || unwanted;
+    END IF;
+    FOR reader IN SELECT grantee::regrole FROM pg_class, aclexplode(relacl)
+                  WHERE oid = 'offers'::regclass AND privilege_type = 'SELECT' AND grantee <> relowner LOOP
+        EXECUTE 'GRANT SELECT ON heads TO ' || reader;
+    END LOOP;
+END $$;
