@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use axum::Router;
 use futures_util::{FutureExt, future::BoxFuture};
 use seckill_command_api::CommandApi;
@@ -53,15 +53,24 @@ pub fn on_stop_signal() -> Result<CancellationToken> {
     Ok(shutdown)
 }
 
-/// Gives a database that is starting alongside a few seconds.
+/// Gives a database that is starting alongside, or whose tables are in use, some seconds.
 pub async fn migrate(store: &Store) -> Result<()> {
     for _ in 0..20 {
-        match store.migrate().await {
-            Err(Error::Unavailable(_)) => tokio::time::sleep(Duration::from_millis(250)).await,
+        let millis = match store.migrate().await {
+            Err(Error::Unavailable(_)) => 250,
+            Err(Error::Conflict(_)) => 1500,
             migrated => return migrated.context("DATABASE_URL"),
-        }
+        };
+        tokio::time::sleep(Duration::from_millis(millis)).await;
     }
-    store.migrate().await.context("DATABASE_URL")
+    match store.migrate().await {
+        Err(Error::Conflict(_)) => {
+            bail!(
+                "DATABASE_URL: cannot migrate while a long transaction, such as pg_dump, uses seckill's tables"
+            )
+        }
+        migrated => migrated.context("DATABASE_URL"),
+    }
 }
 
 /// The roles of one process, with every setting checked and nothing running yet.
@@ -108,19 +117,13 @@ impl Service {
         if let Some(feed) = feed_for(&[Role::CommandApi, Role::Worker]) {
             let (writer, writing) = start_writer(env, feed.clone())?;
             duties.push(writing);
-            let is_worker = has(&[Role::Worker]);
-            if is_worker {
+            if has(&[Role::Worker]) {
                 let working =
                     seckill_worker::run(background.clone(), writer.clone(), feed, env.webhooks()?);
                 duties.push(working.boxed());
             }
             if let Some(gate) = gate.clone().filter(|_| has(&[Role::CommandApi])) {
-                let api = CommandApi {
-                    gate,
-                    writer,
-                    store: background.clone(),
-                    creates_orders: is_worker,
-                };
+                let api = CommandApi { gate, writer, store: background.clone() };
                 let api = commands.insert(Arc::new(api));
                 router = router.merge(seckill_command_api::routes().with_state(Arc::clone(api)));
             }

@@ -46,7 +46,6 @@ pub(crate) async fn reserve_seckill(
         sku: request.sku,
         quantity: request.quantity.unwrap_or(Quantity::ONE),
         hold: request.hold.unwrap_or(false),
-        create_at_once: api.creates_orders,
     });
     let details = Details { address: request.address, metadata: request.metadata };
     let order = run_with_details(&api, buyer, command, details).await?.value;

@@ -20,9 +20,6 @@ pub struct CommandApi {
     pub gate: Arc<Gate>,
     pub writer: Writer,
     pub store: Store,
-    /// The process is a worker too, so it creates each order in its reservation's commit. That
-    /// halves the commits of a rush, and the writes to the views.
-    pub creates_orders: bool,
 }
 
 impl HasGate for CommandApi {

@@ -1,7 +1,7 @@
 //! An order's life after its reservation.
 
 use axum::extract::State;
-use seckill_domain::{self as domain, Actor, BuyerId, Command, OrderId, Receipt, Refund};
+use seckill_domain::{self as domain, Actor, BuyerId, Command, OrderId, Receipt, Refund, Refusal};
 use seckill_event_store::Details;
 use seckill_web::{Answer, ApiResult, Body, Buyer, Caller, Id, NoBody, Payments};
 use seckill_wire::{CreateOrder, Envelope, NewPayment, NewRefund, Order, OrderDetails, schema};
@@ -11,8 +11,9 @@ use crate::{Api, CommandApi};
 
 /// Runs a buyer's command that carries details, of which a part left out stays as it is.
 ///
-/// A command that changes nothing must not drop them. So parts that the order has never had are
-/// then stored, or refused, as a change of its details. A late retry changes nothing.
+/// A command that changes nothing must not drop them, so new parts are then a change of details.
+/// Parts that were replaced since are not brought back: a reservation is being retried, and still
+/// succeeds, while a creation is refused because its buyer may really mean them.
 pub(crate) async fn run_with_details(
     api: &CommandApi,
     buyer: BuyerId,
@@ -22,17 +23,21 @@ pub(crate) async fn run_with_details(
     let merging = |details: Details| {
         (!details.is_empty()).then(|| DetailsChange { details: details.into(), replace: false })
     };
-    let given = merging(details);
+    let (given, is_creation) = (merging(details), matches!(command, Command::CreateOrder(_)));
     let mut done = api.writer.order(Actor::Buyer(buyer), command, given.clone()).await?;
     if let Some(given) = given.filter(|_| !done.changed) {
         let (id, actor) = (done.value.id, Actor::Buyer(done.value.buyer.clone()));
         let changing = async {
-            match merging(api.store.personal_data.unseen_parts(&done.value, &given.details).await?)
-            {
+            let compared = api.store.personal_data.compare(&done.value, &given.details).await?;
+            if compared.has_outdated && is_creation {
+                let reason = format!(
+                    "The order exists, and these details have since been replaced. To go back to them, use PUT /v1/orders/{id}/details."
+                );
+                return Err(Refusal::InvalidState(reason).into());
+            }
+            match merging(compared.new) {
                 None => Ok(None),
-                unseen => {
-                    api.writer.order(actor, Command::ChangeDetails(id), unseen).await.map(Some)
-                }
+                new => api.writer.order(actor, Command::ChangeDetails(id), new).await.map(Some),
             }
         };
         // Boxed, so that the rush's common case does not carry room for it.

@@ -105,7 +105,6 @@ impl Audit {
                 sku: Some(reservation.sku.clone()),
                 quantity: reservation.quantity,
                 hold: reservation.hold,
-                create_at_once: false,
             }))?,
             &Change::Order(id, ref change) => decide(match change {
                 OrderChange::Created => Command::CreateOrder(id),

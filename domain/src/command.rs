@@ -28,8 +28,6 @@ pub struct Reserve {
     pub quantity: Quantity,
     /// Leaves the order for its buyer to create.
     pub hold: bool,
-    /// Creates an order that is not held in the same decision, which saves the worker a commit.
-    pub create_at_once: bool,
 }
 
 /// What an order code says once its signature has been checked.

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use crate::{
     Actor, Change, Command, Creation, Event, OfferChange, Order, OrderChange, OrderId, Refusal,
-    Reservation, Rules, RulesChange, StreamId, Summary, Timestamp,
+    Reservation, Reserve, Rules, RulesChange, StreamId, Summary, Timestamp,
     order_book::{Journal, OrderBook},
 };
 
@@ -151,7 +151,31 @@ impl Offer {
 
     /// Decides, applies each event of the decision, and hands it to `record`. The events must be
     /// stored together or not at all. Returns whether there were any.
+    ///
+    /// An order that is not held is created as it is reserved, which saves a second commit.
     pub fn execute(
+        &mut self,
+        actor: &Actor,
+        command: &Command,
+        now: Timestamp,
+        mut record: impl FnMut(Event),
+    ) -> Result<bool, Refusal> {
+        let changed = self.execute_alone(actor, command, now, &mut record)?;
+        if let Command::Reserve(Reserve { permit, hold: false, .. }) = command
+            && changed
+        {
+            self.emit(
+                Actor::Worker,
+                Change::Order(permit.order, OrderChange::Created),
+                now,
+                &mut record,
+            );
+        }
+        Ok(changed)
+    }
+
+    /// Leaves a new order queued. Logs may have such orders, and the worker creates them.
+    pub(crate) fn execute_alone(
         &mut self,
         actor: &Actor,
         command: &Command,
@@ -166,13 +190,6 @@ impl Offer {
             self.emit(Actor::Worker, Change::Offer(upgrade), now, &mut record);
         }
         self.emit(actor.clone(), change, now, &mut record);
-        if let Command::Reserve(request) = command
-            && request.create_at_once
-            && !request.hold
-        {
-            let created = Change::Order(request.permit.order, OrderChange::Created);
-            self.emit(Actor::Worker, created, now, &mut record);
-        }
         Ok(true)
     }
 

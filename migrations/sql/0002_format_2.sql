@@ -1,10 +1,13 @@
 -- Format 2. No stored event changes, so every hash, checkpoint and export stays as it was.
 
-LOCK TABLE streams, blocks, order_index, order_details, cursors, deliveries;
+-- While this waits, as it would for pg_dump, every other query waits behind it. So it gives up
+-- soon, and is tried again.
+SET LOCAL lock_timeout = '500ms';
+LOCK TABLE deliveries, cursors, streams, blocks, order_index, order_details;
 
--- A process of the first release needs `streams` and these functions for every write, so it stops
--- writing here.
+-- A process of the first release needs one of these names for every write, so it stops writing here.
 ALTER TABLE streams RENAME TO offers;
+ALTER TABLE order_details RENAME buyer_id TO buyer;
 DROP FUNCTION append, lock_stream, index_orders, index_entries, event_at, events_between;
 
 -- Heads
@@ -81,7 +84,7 @@ ALTER TABLE order_details
     -- retry of an earlier request from a request with something new.
     ADD replaced bigint[];
 ALTER TABLE order_details ALTER stream DROP EXPRESSION, ADD PRIMARY KEY (stream, order_id);
-CREATE INDEX order_details_by_buyer ON order_details (hashtext(buyer_id));
+CREATE INDEX order_details_by_buyer ON order_details (hashtext(buyer));
 
 CREATE TABLE erasures (
     id       bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -127,9 +130,12 @@ END $$;
 
 -- Takes streams' write locks in the order given, and answers with a row for each, in that order.
 -- After one wait has timed out, it takes only the locks that are free. `state` is `locked`,
--- `timed_out` or `busy`; `version` is NULL unless the stream is locked and exists. `now` is the
+-- `timed_out` or `busy`; `version` is NULL if there is no such stream. `now` is the
 -- clock, read under the locks, in microseconds since 1970, and `waited` is how long they took.
-CREATE FUNCTION lock_streams(wanted integer[], patience text)
+--
+-- `seen` is a version that the caller has found each stream to have, or 0. The head is quicker to
+-- find from there. If a restore has taken the stream back before it, `version` is 0.
+CREATE FUNCTION lock_streams(wanted integer[], seen bigint[], patience text)
 RETURNS TABLE (state text, version bigint, hash bytea, now bigint, waited bigint)
 LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
@@ -154,10 +160,13 @@ BEGIN
     now := extract(epoch FROM clock) * 1e6;
     waited := extract(epoch FROM clock - started) * 1e6;
     -- A statement of its own, so that its snapshot is from after the locks.
-    RETURN QUERY SELECT w.state, h.version, h.hash, now, waited
-    FROM unnest(wanted, states) w (stream, state)
-    LEFT JOIN LATERAL (SELECT h.version, h.hash FROM heads h
-                       WHERE h.stream = w.stream AND w.state = 'locked' OFFSET 0) h ON true;
+    RETURN QUERY SELECT w.state, coalesce(h.version, CASE WHEN w.seen > 0 THEN 0 END), coalesce(h.hash, ''), now, waited
+    FROM unnest(wanted, seen, states) w (stream, seen, state)
+    LEFT JOIN LATERAL (
+        (SELECT b.version, substring(b.hashes FROM length(b.hashes) - 31) AS hash FROM blocks b
+         WHERE w.seen > 0 AND b.stream = w.stream AND b.version >= w.seen ORDER BY b.version DESC LIMIT 1)
+        UNION ALL
+        (SELECT h.version, h.hash FROM heads h WHERE w.seen = 0 AND h.stream = w.stream OFFSET 0)) h ON true;
 END $$;
 
 -- An offer's row after a commit in which the offer itself changed.
@@ -202,7 +211,7 @@ BEGIN
         UPDATE offers o
         SET version = c.version, hash = c.hash, summary = c.summary, counts = NULL, sale = c.sale,
             starts_at = c.starts_at, updated_at = c.updated_at, listed = c.listed, due_at = c.due_at
-        FROM unnest(changed_offers) c WHERE o.stream = c.stream AND o.stream = ANY (streams);
+        FROM unnest(changed_offers) c WHERE o.stream = c.stream;
     END IF;
     IF cardinality(new_payments) > 0 THEN
         INSERT INTO payments SELECT * FROM unnest(new_payments);

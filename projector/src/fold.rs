@@ -1,18 +1,13 @@
 //! Applies a run of events to a view.
 
 use foldhash::HashMap;
-use seckill_domain::{Change, Order, OrderId, OrderStatus};
+use seckill_domain::{Change, Order, OrderId};
 use seckill_event_store::{Decoder, Run};
 use seckill_read_models::{OrderView, Result};
-
-/// Queued orders remembered for one offer, so that their creation needs no read from Redis.
-const MAX_REMEMBERED: usize = 50_000;
 
 pub(crate) struct Folder {
     pub view: OrderView,
     decoder: Decoder,
-    /// As this folder last wrote them. Good only while nobody else moves the cursor.
-    queued: HashMap<OrderId, Order>,
 }
 
 pub(crate) enum Folded {
@@ -25,11 +20,7 @@ pub(crate) enum Folded {
 
 impl Folder {
     pub fn new(view: OrderView) -> Self {
-        Self { view, decoder: Decoder::default(), queued: HashMap::default() }
-    }
-
-    pub fn forget(&mut self) {
-        self.queued = HashMap::default();
+        Self { view, decoder: Decoder::default() }
     }
 
     pub async fn fold(&mut self, run: &Run) -> Result<Folded> {
@@ -42,10 +33,6 @@ impl Folder {
         for record in &run.records {
             let event = self.decoder.decode(run.stream, record)?;
             if let Change::Order(id, _) = event.change {
-                if let Some(order) = self.queued.remove(&id) {
-                    places.insert(id, orders.len());
-                    orders.push(order);
-                }
                 match places.get(&id) {
                     Some(place) => orders[*place].apply(&event),
                     None => deferred.push((id, event)),
@@ -77,9 +64,6 @@ impl Folder {
         if !self.view.write(run.previous, run.head(), &orders).await? {
             return Ok(Folded::Conflict);
         }
-        let room = MAX_REMEMBERED.saturating_sub(self.queued.len());
-        let queued = orders.into_iter().filter(|order| order.status == OrderStatus::Queued);
-        self.queued.extend(queued.take(room).map(|order| (order.id, order)));
         Ok(Folded::Written)
     }
 }

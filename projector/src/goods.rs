@@ -17,7 +17,7 @@ pub(crate) async fn keep_up(projector: &Projector) {
         }
         // However many offers change, this takes a bounded share of the processor.
         sleep(
-            (started.elapsed() * 20).clamp(Duration::from_millis(20), Duration::from_millis(500)),
+            (started.elapsed() * 50).clamp(Duration::from_millis(20), Duration::from_millis(500)),
         )
         .await;
         let _ = timeout(Duration::from_secs(1), projector.offer_changed.notified()).await;

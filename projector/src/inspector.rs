@@ -63,18 +63,24 @@ async fn beat(projector: &Projector, losses: watch::Sender<()>) {
 async fn drop_abandoned_views(projector: &Projector) {
     let mut suspects = Vec::new();
     loop {
-        suspects = projector.views.drop_abandoned(&suspects).await.unwrap_or_default();
+        suspects = projector.views.drop_abandoned(&suspects).await.unwrap_or(suspects);
         sleep(Duration::from_secs(10)).await;
     }
+}
+
+struct Behind {
+    latest: StreamHead,
+    /// The version and time of the oldest head that the view was seen to lack.
+    oldest: (u64, Timestamp),
 }
 
 struct Inspector<'a> {
     projector: &'a Arc<Projector>,
     /// Where the views stood at the last inspection.
     cursors: HashMap<StreamId, Option<Head>>,
-    /// For each view that exists and is behind, the oldest head that it was seen to lack. It is
-    /// inspected until it gets there, even if its stream is no longer watched.
-    behind: HashMap<StreamId, StreamHead>,
+    /// The views that exist and are behind. They are inspected until they have caught up, even if
+    /// their streams are no longer watched.
+    behind: HashMap<StreamId, Behind>,
     /// The events of quiet streams that had no view at the last sweep.
     quiet_lag: u64,
     was_stale: bool,
@@ -100,7 +106,8 @@ impl Inspector<'_> {
     }
 
     async fn inspect(&mut self, watched: &Heads) -> Result<()> {
-        let mut heads: HashMap<_, _> = self.behind.clone();
+        let mut heads: HashMap<_, _> =
+            self.behind.iter().map(|(stream, behind)| (*stream, behind.latest.clone())).collect();
         heads.extend(watched.streams.iter().map(|head| (head.stream, head.clone())));
         let (heads, mut cursors, mut lag) =
             (Vec::from_iter(heads.into_values()), HashMap::default(), 0);
@@ -130,27 +137,29 @@ impl Inspector<'_> {
 
     /// A missing view is not behind: its readers already go to Postgres.
     fn track(&mut self, head: &StreamHead, cursor: Option<Head>) {
-        let lacks =
-            |head: &StreamHead| cursor.is_some_and(|cursor| cursor.version < head.head.version);
-        if !lacks(head) {
+        let Some(cursor) = cursor.filter(|cursor| cursor.version < head.head.version) else {
             self.behind.remove(&head.stream);
-        } else if !self.behind.get(&head.stream).is_some_and(lacks) {
-            self.behind.insert(head.stream, head.clone());
-        }
+            return;
+        };
+        let known = self.behind.get(&head.stream).map(|behind| behind.oldest);
+        let oldest = known.filter(|(version, _)| cursor.version < *version);
+        let oldest = oldest.unwrap_or((head.head.version, head.updated_at));
+        self.behind.insert(head.stream, Behind { latest: head.clone(), oldest });
     }
 
     async fn report(&mut self, now: Timestamp) -> Result<()> {
         let Projector { views, goods_reconciled, last_error, .. } = &**self.projector;
-        // A scan that found no stream has no clock, and then every stream is long quiet.
-        let is_stale = |head: &&StreamHead| {
-            now == Timestamp::default() || head.updated_at.plus(MAX_LAG) <= now
-        };
-        let orders = self.behind.values().filter(is_stale).map(|head| head.stream).collect();
+        // The scan reads the clock with the heads. If it found none, every stream is long quiet.
+        let is_stale =
+            |behind: &&Behind| now == Timestamp::default() || behind.oldest.1.plus(MAX_LAG) <= now;
+        let orders =
+            self.behind.values().filter(is_stale).map(|behind| behind.latest.stream).collect();
         let goods = goods_reconciled.lock().is_none_or(|at| at.elapsed() > MAX_GOODS_AGE);
         let stale = Stale { goods, orders };
         metrics::gauge!("seckill_stale_views")
             .set((stale.orders.len() + usize::from(goods)) as f64);
-        if !std::mem::replace(&mut self.was_stale, !stale.orders.is_empty()) && self.was_stale {
+        let is_stale = !stale.orders.is_empty();
+        if !std::mem::replace(&mut self.was_stale, is_stale) && is_stale {
             let (offers, error) = (stale.orders.len(), last_error.lock().take());
             tracing::warn!(offers, error, "views are behind the log, so Postgres answers for them");
         }
@@ -169,10 +178,7 @@ impl Inspector<'_> {
             if !unwanted.remove(&head.stream) && cursor.is_some() {
                 unregistered.push(head.stream);
             }
-            // After a restore, the head that a view was seen to lack may be gone.
-            if cursor == Some(head.head) || !self.cursors.contains_key(&head.stream) {
-                self.track(head, cursor);
-            }
+            self.track(head, cursor);
             if cursor != Some(head.head) && !self.cursors.contains_key(&head.stream) {
                 self.projector.with_lane(head.stream, Inbox::check);
                 self.quiet_lag += if cursor.is_none() { head.head.version } else { 0 };

@@ -7,7 +7,7 @@ use std::{
 
 use seckill_domain::StreamId;
 use seckill_event_store::{EventsAfter, Head};
-use seckill_feed::{Inbox, Reader, pause_among};
+use seckill_feed::{Inbox, Reader};
 use seckill_read_models::{Error, Result};
 use tokio::time::sleep;
 
@@ -52,7 +52,6 @@ impl Lane {
 
     async fn step(&mut self) -> Result<()> {
         if self.reader.is_in_doubt() || self.cursor.is_none() {
-            self.folder.forget();
             self.cursor = self.folder.view.cursor().await?;
         }
         let Some(cursor) = self.cursor.take() else {
@@ -66,13 +65,14 @@ impl Lane {
             if run.records.is_empty() { Folded::Written } else { self.folder.fold(&run).await? };
         match folded {
             Folded::Written => self.cursor = Some(run.head()),
-            // Another projector is at work. Racing it would only double the cost.
-            Folded::Conflict => self.reader.stand_by(Duration::from_secs(1)).await,
+            // Another projector is at work. Racing it would only double the cost, and if it stops,
+            // the inspector asks for a check.
+            Folded::Conflict => self.reader.stand_by(IDLE).await,
             Folded::Broken => self.discard().await?,
         }
         if !run.records.is_empty() && !run.is_full_page() {
-            let pausing = &self.projector.pausing;
-            sleep(pause_among(pausing.fetch_add(1, Relaxed) + 1)).await;
+            let Projector { pausing, feed, .. } = &*self.projector;
+            feed.let_events_gather(pausing.fetch_add(1, Relaxed) + 1).await;
             pausing.fetch_sub(1, Relaxed);
         }
         Ok(())

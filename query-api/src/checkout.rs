@@ -40,10 +40,9 @@ pub(crate) async fn checkout(
     let quantity = query.quantity.unwrap_or(Quantity::ONE);
     // From Postgres, because a refusal must have been true during the request.
     let offer = api.offer(&id).await?;
-    let item = offer.summary.checkout(
-        &Reserve { buyer, permit, sku: query.sku, quantity, hold: false, create_at_once: false },
-        offer.now,
-    )?;
+    let item = offer
+        .summary
+        .checkout(&Reserve { buyer, permit, sku: query.sku, quantity, hold: false }, offer.now)?;
     let terms = &offer.summary.terms;
     Ok(Answer::ok(&Checkout {
         offer_id: id,

@@ -183,25 +183,14 @@ async fn one_buyer_asking_for_eight_sizes_at_once_gets_one() {
 }
 
 #[tokio::test]
-async fn orders_stay_queued_without_a_worker_and_are_then_created_once() {
+async fn an_order_is_created_with_its_reservation_even_while_no_worker_runs() {
     let shop = Shop::new();
     let app = shop.serve("command-api,projector,query-api");
     app.put_on_sale(offer("phone", 30)).await;
-    let buyers: Vec<_> = (0..30).map(|n| app.buyer(&format!("buyer-{n}"))).collect();
-    let orders = join_all(buyers.iter().map(|buyer| buyer.buy("phone", json!({})))).await;
-    assert_eq!(
-        buyers[0].get(&format!("/v1/orders/{}?wait=1", orders[0])).await.ok()["status"],
-        "queued"
-    );
-
-    let _workers = [shop.serve("worker"), shop.serve("worker")];
-    for (buyer, order) in buyers.iter().zip(&orders) {
-        assert_eq!(
-            buyer.get(&format!("/v1/orders/{order}?wait=30")).await.ok()["status"],
-            "awaiting_payment"
-        );
-    }
-    assert_eq!(app.count_events("phone", "order_created").await, 30);
+    let order = app.buyer("ann").buy("phone", json!({})).await;
+    let polled = app.buyer("ann").get(&format!("/v1/orders/{order}?wait=30")).await;
+    assert_eq!(polled.ok()["status"], "awaiting_payment");
+    assert_eq!(app.count_events("phone", "order_created").await, 1);
 }
 
 #[tokio::test]
@@ -373,7 +362,10 @@ async fn a_repeat_with_another_address_stores_it_and_a_late_retry_does_not_bring
     ann.post("/v1/orders", &at(&creation, "Metz")).await.ok();
     assert_eq!(city().await, "Metz");
     ann.buy("phone", at(&reservation, "Pau")).await;
-    ann.post("/v1/orders", &at(&creation, "Nice")).await.ok();
+    ann.post("/v1/orders", &at(&creation, "Nice"))
+        .await
+        .refused(409, "invalid_state")
+        .naming("PUT");
     ann.buy("phone", at(&reservation, "Lyon")).await;
     assert_eq!(city().await, "Pau");
 

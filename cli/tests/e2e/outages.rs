@@ -66,7 +66,7 @@ async fn a_commit_that_was_cut_off_is_unknown_and_the_retry_finds_out() {
         app.buyer(name).buy("phone", fields).await;
     }
     assert_eq!(app.units("phone").await, [0, 2, 0]);
-    shop.run(&["audit", "verify"]).await.says(0, "4 events");
+    shop.run(&["audit", "verify"]).await.says(0, "6 events");
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -46,7 +46,7 @@ async fn every_look_up_finds_a_rush_before_and_after_it_is_indexed() {
     let second = rush(&shop, &app, "b").await;
     app.pay(&first[7], "p").await.ok();
 
-    let look_up_everything = async |unpaid: &str| {
+    let look_up_everything = async || {
         for (name, orders) in [("a", &first), ("b", &second)] {
             for (n, order) in orders.iter().enumerate() {
                 let found = queries
@@ -54,23 +54,26 @@ async fn every_look_up_finds_a_rush_before_and_after_it_is_indexed() {
                     .get(&format!("/v1/orders/{order}"))
                     .await
                     .ok();
-                assert_eq!(found["status"], if *order == first[7] { "paid" } else { unpaid });
+                assert_eq!(
+                    found["status"],
+                    if *order == first[7] { "paid" } else { "awaiting_payment" }
+                );
             }
         }
         let own = queries.buyer("a-7").get("/v1/orders").await.items();
         assert_eq!(column(&own, "id"), [&*first[7], &*earlier]);
         let steps = queries.admin().get(&format!("/v1/audit/orders/{}", first[7])).await.items();
-        assert_eq!(column(&steps, "type"), ["order_reserved", "order_paid"]);
+        assert_eq!(column(&steps, "type"), ["order_reserved", "order_created", "order_paid"]);
         assert_eq!(queries.admin().all("/v1/admin/orders?limit=70").await.len(), 2 * BUYERS + 1);
     };
     assert!(unindexed(&shop) > BUYERS as i64);
-    look_up_everything("queued").await;
+    look_up_everything().await;
 
     let _workers = [shop.serve("worker"), shop.serve("worker")];
     let done = "SELECT indexed_to IS NULL AND due_at > now() FROM heads";
-    until("all is created and indexed", async || shop.sql(done).unwrap() == "t").await;
+    until("all is indexed", async || shop.sql(done).unwrap() == "t").await;
     assert_eq!(unindexed(&shop), 0);
-    look_up_everything("awaiting_payment").await;
+    look_up_everything().await;
 
     shop.run(&["replay"]).await.says(0, "Rebuilt");
     let paid = "SELECT version FROM events WHERE type = 'order_paid'";

@@ -141,3 +141,47 @@ async fn a_stream_that_the_operator_made_is_claimed_and_otherwise_left_as_it_is(
     );
     assert_eq!(config.max_messages, 12_345);
 }
+
+#[tokio::test]
+async fn a_copy_that_has_the_address_of_a_running_original_stands_aside_too() {
+    let (original, app) = Shop::open();
+    app.put_on_sale(offer("phone", 10)).await;
+    until("it is registered", async || {
+        original.sql("SELECT id <> '' FROM deployment").unwrap() == "t"
+    })
+    .await;
+    let mut copy = Shop::new();
+    copy.sql(
+        &String::from_utf8(original.stores.postgres.run_tool("pg_dump", &[], b"").unwrap())
+            .unwrap(),
+    )
+    .unwrap();
+    // As when two stacks each call their database server `postgres`.
+    let address = format!("127.0.0.1:{}/postgres", copy.stores.postgres.server.port);
+    copy.sql(&format!("UPDATE deployment SET addresses = '{{{address}}}'")).unwrap();
+    let twin = copy.set("NATS_URL", &original.settings["NATS_URL"]).serve(ALL_ROLES);
+    until("it stands aside", async || twin.log().contains("another database's")).await;
+}
+
+#[tokio::test]
+async fn a_nats_user_that_may_not_manage_streams_publishes_to_the_operators() {
+    let mut shop = Shop::new();
+    let config = shop.stores.nats.dir.join("server.conf");
+    let users = r#"authorization { users = [{ user: seckill, password: "store-password" },
+        { user: narrow, password: "store-password", permissions: { publish: ["seckill.>"] } }] }"#;
+    let text = std::fs::read_to_string(&config).unwrap();
+    std::fs::write(&config, text.split("authorization").next().unwrap().to_owned() + users)
+        .unwrap();
+    shop.stores.nats.stop();
+    shop.stores.nats.start().unwrap();
+    let config = async_nats::jetstream::stream::Config {
+        name: "seckill-events".into(),
+        subjects: vec!["seckill.events.>".into()],
+        ..Default::default()
+    };
+    let mut stream = shop.jetstream().await.create_stream(config).await.unwrap();
+    let url = shop.settings["NATS_URL"].replace("//seckill:", "//narrow:");
+    let app = shop.set("NATS_URL", &url).serve(ALL_ROLES);
+    app.put_on_sale(offer("phone", 1)).await;
+    until("it has events", async || stream.info().await.unwrap().state.messages > 0).await;
+}

@@ -122,6 +122,7 @@ async fn a_sale_of_the_first_release_goes_on_under_the_new_rules_and_that_releas
     // Every write of the first release needs one of these.
     let old = "SELECT concat(to_regclass('streams'), to_regproc('lock_stream')), pronargs FROM pg_proc WHERE proname = 'append'";
     assert_eq!(shop.sql(old).unwrap(), "|7");
+    assert!(shop.sql("DELETE FROM order_details WHERE buyer_id = 'ann'").is_err());
 
     let app = shop.serve(ALL_ROLES);
     let paid = &app.admin().get("/v1/admin/orders?offer=shoe&status=paid").await.items()[0];

@@ -32,9 +32,10 @@ async fn a_full_redis_is_not_believed_and_its_lag_is_reported_after_the_offer_go
         app.anyone().get("/v1/offers/phone").await.ok()["sold"] == 1
     })
     .await;
+    app.admin().edit("phone", json!({ "stock": 11 })).await.ok();
     let watched = "SELECT count(*) FROM offers WHERE watch_from <= now()";
     until("the offer is quiet", async || shop.sql(watched).unwrap() == "0").await;
-    assert_eq!(app.metric("view_lag_events").await, 1.0);
+    assert_eq!(app.metric("view_lag_events").await, 2.0);
     configure(&shop, "maxmemory", "0");
     shop.assert_consistent().await;
 }
@@ -70,7 +71,7 @@ async fn a_view_that_keeps_being_evicted_is_rebuilt_ever_more_seldom() {
         app.log().contains("\"seconds\":4")
     })
     .await;
-    assert!(app.metric("view_rebuilds_total").await < 12.0);
+    assert!((2.0..12.0).contains(&app.metric("view_rebuilds_total").await));
     buyer.until_status(&order, "awaiting_payment").await;
     shop.assert_consistent().await;
 }
@@ -84,7 +85,18 @@ async fn without_channel_rights_views_are_kept_up_and_the_log_says_what_is_missi
     until("it is logged", async || app.log().contains("publish and subscribe")).await;
     let (buyer, order) = sell(&app, 1).await.remove(0);
     let path = format!("/v1/orders/{order}?wait=30&while=awaiting_payment");
-    let (polled, _) = tokio::join!(buyer.get(&path), app.pay(&order, "p"));
+    shop.assert_consistent().await;
+    let reads = || {
+        shop.redis::<redis::InfoDict>(redis::cmd("INFO").arg("commandstats"))
+            .get::<String>("cmdstat_hmget")
+    };
+    // A poll that relied on being woken would read the view once in two seconds.
+    let pay_after_many_reads = async {
+        let mut seen = std::collections::BTreeSet::new();
+        until("the poll looks for itself", async || seen.insert(reads()) && seen.len() > 20).await;
+        app.pay(&order, "p").await
+    };
+    let (polled, _) = tokio::join!(buyer.get(&path), pay_after_many_reads);
     assert_eq!(polled.ok()["status"], "paid");
     shop.assert_consistent().await;
     assert!(!app.log().contains("views are behind"));

@@ -154,16 +154,13 @@ fn time_never_runs_backwards_within_a_stream() {
 }
 
 #[test]
-fn a_worker_reserves_and_creates_in_one_decision_unless_the_order_is_held() {
-    let at_once = |name, hold| {
-        reserve_with(name, |request| (request.create_at_once, request.hold) = (true, hold))
-    };
+fn an_order_is_reserved_and_created_in_one_decision_unless_it_is_held() {
     given(json!({ "stock": 2 }))
-        .when(at_once("ann", false))
+        .when_in_full(reserve("ann"))
         .then_all(&[OrderReserved, OrderCreated])
-        .when(at_once("ann", false))
+        .when_in_full(reserve("ann"))
         .then_nothing()
-        .when(at_once("bo", true))
+        .when_in_full(hold("bo"))
         .then(OrderReserved);
 }
 

@@ -80,14 +80,8 @@ fn restock(stock: u64) -> Ask {
 
 fn reserve_with(name: &str, change: impl FnOnce(&mut Reserve)) -> Ask {
     let permit = Permit { order: order(name), price_revision: 0 };
-    let mut request = Reserve {
-        buyer: buyer(name),
-        permit,
-        sku: None,
-        quantity: Quantity::ONE,
-        hold: false,
-        create_at_once: false,
-    };
+    let mut request =
+        Reserve { buyer: buyer(name), permit, sku: None, quantity: Quantity::ONE, hold: false };
     change(&mut request);
     Ask(Actor::Buyer(buyer(name)), Command::Reserve(request))
 }
@@ -198,9 +192,22 @@ impl Story {
         reserve_with(name, |request| request.permit = permit)
     }
 
-    fn when(mut self, Ask(actor, command): Ask) -> Outcome {
+    /// A reservation is left queued, so that stories can take one step at a time.
+    fn when(self, Ask(actor, command): Ask) -> Outcome {
+        self.run(|offer, now, record| offer.execute_alone(&actor, &command, now, record))
+    }
+
+    /// The whole decision, as a writer makes it.
+    fn when_in_full(self, Ask(actor, command): Ask) -> Outcome {
+        self.run(|offer, now, record| offer.execute(&actor, &command, now, record))
+    }
+
+    fn run(
+        mut self,
+        execute: impl FnOnce(&mut Offer, Timestamp, &mut dyn FnMut(Event)) -> Result<bool, Refusal>,
+    ) -> Outcome {
         let mut events = Vec::new();
-        let outcome = self.offer.execute(&actor, &command, self.now, |event| events.push(event));
+        let outcome = execute(&mut self.offer, self.now, &mut |event| events.push(event));
         let types: Vec<_> = events.iter().map(|event| event.change.event_type()).collect();
         assert_eq!(outcome == Ok(true), !types.is_empty());
         self.events.extend(events);

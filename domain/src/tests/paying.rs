@@ -160,11 +160,7 @@ fn a_free_order_is_paid_when_it_is_created_and_a_payment_of_zero_changes_nothing
     due_for_refund(paid.clone().when(pay("ann", "q")), RefundReason::AlreadyPaid, Paid);
     paid.when(cancel("ann")).then_told("paid").and(admin(Command::Cancel(id))).has_units(1, 0, 0);
 
-    free().when(reserve_with("ann", |request| request.create_at_once = true)).then_all(&[
-        OrderReserved,
-        OrderCreated,
-        OrderPaidFree,
-    ]);
+    free().when_in_full(reserve("ann")).then_all(&[OrderReserved, OrderCreated, OrderPaidFree]);
 }
 
 #[test]

@@ -205,13 +205,21 @@ impl Deliveries {
             FROM unnest($1::bigint[], $2::timestamptz[], $3::text[], $4::bool[], $5::float8[])
                  AS n (id, claim, attempt, succeeded, wait)
             WHERE d.id = n.id AND d.id = ANY ($1)";
-        let query = sqlx::query(sql)
-            .bind(array(attempts, |(delivery, ..)| delivery.id))
-            .bind(array(attempts, |(delivery, ..)| delivery.next_attempt_at.map(Time)))
-            .bind(array(attempts, |(_, attempt, _)| to_json(attempt)))
-            .bind(array(attempts, |(_, attempt, _)| attempt.error.is_none()))
-            .bind(array(attempts, |(.., wait)| wait.map(|wait| wait.as_secs_f64())));
-        self.db.fetch(query).await.map(drop)
+        let mut left = Vec::from_iter(attempts);
+        while !left.is_empty() {
+            // One statement changes a row only once, so a delivery's second attempt waits for the next.
+            let mut ids = foldhash::HashSet::default();
+            let round =
+                Vec::from_iter(left.extract_if(.., |(delivery, ..)| ids.insert(delivery.id)));
+            let query = sqlx::query(sql)
+                .bind(array(&round, |(delivery, ..)| delivery.id))
+                .bind(array(&round, |(delivery, ..)| delivery.next_attempt_at.map(Time)))
+                .bind(array(&round, |(_, attempt, _)| to_json(attempt)))
+                .bind(array(&round, |(_, attempt, _)| attempt.error.is_none()))
+                .bind(array(&round, |(.., wait)| wait.map(|wait| wait.as_secs_f64())));
+            self.db.fetch(query).await?;
+        }
+        Ok(())
     }
 
     /// Makes a delivery due now, with a fresh schedule of retries.

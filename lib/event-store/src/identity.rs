@@ -23,8 +23,8 @@ impl Identity {
         Self { db, running_id: Arc::default() }
     }
 
-    /// Names the database as it was last seen running. It changes with a restart or a failover, so
-    /// it suits only what can be rebuilt. Empty before the first [`Identity::refresh`].
+    /// Names this database in the current run of its server. It changes with a restart or a
+    /// failover, so it suits only what can be rebuilt. Empty before the first [`Identity::refresh`].
     pub fn running_id(&self) -> Arc<str> {
         Arc::clone(&self.running_id.read())
     }
@@ -43,17 +43,22 @@ impl Identity {
         }
     }
 
-    /// Names the deployment. It lasts over a restart, a failover and a restore at the same address,
-    /// and is new for a copy that is reached at another one.
-    pub async fn deployment_id(&self) -> Result<String> {
+    /// The running id under which the deployment was last registered; empty if it never was.
+    pub async fn registered_running_id(&self) -> Result<String> {
+        self.db.fetch_one(sqlx::query("SELECT running_id FROM deployment")).await?.get_as(0)
+    }
+
+    /// Records where the database runs now, and returns the deployment's id. That lasts over a
+    /// restart, a failover and a restore at the same address. It is new for a database that is
+    /// reached at another address, or that `is_copy` of one that is still running.
+    pub async fn register_deployment(&self, is_copy: bool) -> Result<String> {
         let sql = "UPDATE deployment SET running_id = $1,
-                id = CASE WHEN running_id = $1 OR $2 = ANY (addresses) THEN id
+                id = CASE WHEN running_id = $1 OR $2 = ANY (addresses) AND NOT $3 THEN id
                           ELSE left(gen_random_uuid()::text, 8) END,
                 addresses = CASE WHEN $2 = ANY (addresses) THEN addresses
                                  WHEN running_id = $1 THEN addresses || $2 ELSE ARRAY[$2] END
             RETURNING id";
-        self.refresh().await?;
         let query = sqlx::query(sql).bind(self.running_id().to_string()).bind(self.db.address());
-        self.db.fetch_one(query).await?.get_as(0)
+        self.db.fetch_one(query.bind(is_copy)).await?.get_as(0)
     }
 }

@@ -27,7 +27,7 @@ pub use log::{
 };
 pub use offers::{OfferCursor, Offers, Snapshot};
 pub use orders::{OrderFilter, OrderPage, Orders, SearchCursor};
-pub use personal_data::{Details, DetailsUpdate, DetailsWrite, Erasure, PersonalData};
+pub use personal_data::{Comparison, Details, DetailsUpdate, DetailsWrite, Erasure, PersonalData};
 use seckill_domain::{Failure, StreamId};
 
 use crate::db::Db;

@@ -141,10 +141,13 @@ impl Offers {
         Ok(readable(&self.db.fetch(query.bind(array(streams, |stream| stream.0))).await?).collect())
     }
 
-    /// The streams of the listed offers that open within `span` from now.
-    pub async fn opening_within(&self, span: Duration) -> Result<Vec<StreamId>> {
+    /// The streams of the offers that open, or have work due, within `span` from now.
+    pub async fn needed_within(&self, span: Duration) -> Result<Vec<StreamId>> {
         let sql = "SELECT stream FROM offers
-                   WHERE starts_at BETWEEN now() AND now() + make_interval(secs => $1) AND listed";
+                   WHERE starts_at BETWEEN now() AND now() + make_interval(secs => $1) AND listed
+                   UNION SELECT stream FROM heads
+                   WHERE watch_from <= now() + make_interval(secs => $1)
+                     AND due_at BETWEEN now() - interval '6 seconds' AND now() + make_interval(secs => $1)";
         let rows = self.db.fetch(sqlx::query(sql).bind(span.as_secs_f64())).await?;
         rows.iter().map(|row| row.stream(0)).collect()
     }

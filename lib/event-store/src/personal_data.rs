@@ -52,7 +52,7 @@ pub enum DetailsWrite {
 #[derive(sqlx::Encode)]
 pub(crate) struct DetailsRow<'a> {
     order_id: Uuid,
-    buyer_id: &'a str,
+    buyer: &'a str,
     address: Option<Json<'a>>,
     metadata: Option<Json<'a>>,
     stream: i32,
@@ -76,7 +76,7 @@ impl<'a> DetailsRows<'a> {
             };
             let mut row = DetailsRow {
                 order_id: Uuid(*order),
-                buyer_id: buyer,
+                buyer,
                 address: part(&details.address),
                 metadata: part(&details.metadata),
                 stream: order.stream().0,
@@ -95,6 +95,14 @@ impl<'a> DetailsRows<'a> {
         }
         Self { new, changed: changed.into_values().collect() }
     }
+}
+
+/// How the details of a repeated request compare with the order's.
+pub struct Comparison {
+    /// The parts that the order has never had.
+    pub new: Details,
+    /// Some part has since been replaced or erased, so the request may be a late retry.
+    pub has_outdated: bool,
 }
 
 /// The record that a buyer's details were erased.
@@ -139,9 +147,8 @@ impl PersonalData {
         Ok(found)
     }
 
-    /// The parts of `given` that the order does not have now, and has not had before. After an
-    /// erasure that cannot be told, and none counts as new, so that no retry undoes the erasure.
-    pub async fn unseen_parts(&self, order: &Order, given: &Details) -> Result<Details> {
+    /// After an erasure no part counts as new, so that no retry undoes the erasure.
+    pub async fn compare(&self, order: &Order, given: &Details) -> Result<Comparison> {
         let sql = "SELECT address, erased OR (hashtextextended($3, 1) = ANY (replaced)) IS TRUE,
                           metadata, erased OR (hashtextextended($4, 2) = ANY (replaced)) IS TRUE
                    FROM (SELECT EXISTS (SELECT FROM erasures WHERE buyer_id = $5 AND at >= $6)) e (erased)
@@ -154,18 +161,22 @@ impl PersonalData {
             .bind(order.buyer.as_str())
             .bind(Time(order.reserved_at));
         let row = self.db.fetch_one(query).await?;
-        let unseen = |part: &Option<JsonObject>, column| -> Result<_> {
-            let is_seen =
-                row.json::<Option<JsonObject>>(column)? == *part || row.get_as(column + 1)?;
-            Ok(part.clone().filter(|_| !is_seen))
+        let mut has_outdated = false;
+        let mut if_new = |part: &Option<JsonObject>, column| -> Result<_> {
+            let differs = part.is_some() && row.json::<Option<JsonObject>>(column)? != *part;
+            let is_outdated = differs && row.get_as(column + 1)?;
+            has_outdated |= is_outdated;
+            Ok(part.clone().filter(|_| differs && !is_outdated))
         };
-        Ok(Details { address: unseen(&given.address, 0)?, metadata: unseen(&given.metadata, 2)? })
+        let new =
+            Details { address: if_new(&given.address, 0)?, metadata: if_new(&given.metadata, 2)? };
+        Ok(Comparison { new, has_outdated })
     }
 
     /// The distinct addresses on the buyer's last hundred orders, newest first.
     pub async fn addresses(&self, buyer: &BuyerId) -> Result<Vec<JsonObject>> {
         let sql = "WITH mine AS MATERIALIZED (SELECT order_id, address FROM order_details
-                                              WHERE hashtext(buyer_id) = hashtext($1) AND buyer_id = $1)
+                                              WHERE hashtext(buyer) = hashtext($1) AND buyer = $1)
                    SELECT address FROM mine ORDER BY order_id DESC LIMIT 100";
         let mut addresses = Vec::new();
         for row in self.db.fetch(sqlx::query(sql).bind(buyer.as_str())).await? {
@@ -178,7 +189,7 @@ impl PersonalData {
     /// Deletes a buyer's details, and records who did.
     pub async fn erase(&self, buyer: &BuyerId, actor: &Actor) -> Result<Erasure, CommitError> {
         let sql = "WITH erased AS (DELETE FROM order_details
-                                   WHERE hashtext(buyer_id) = hashtext($1) AND buyer_id = $1 RETURNING 1)
+                                   WHERE hashtext(buyer) = hashtext($1) AND buyer = $1 RETURNING 1)
                    INSERT INTO erasures (buyer_id, actor, orders) SELECT $1, $2, count(*) FROM erased
                    RETURNING id, at, buyer_id, actor, orders";
         let erasing = async {

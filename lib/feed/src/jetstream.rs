@@ -4,7 +4,13 @@
 //! and seckill's own readers subscribe to that: they keep cursors of their own, so there is no
 //! consumer to lose or to recreate.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
 use async_nats::{
     Client, ConnectOptions, HeaderMap, Message, ServerAddr,
@@ -19,17 +25,28 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use crate::{NatsError, Notice, message, notice::Body, pause_among, stream_name::ensure_stream};
+use crate::{
+    NatsError, Notice,
+    deployment::{Deployment, answer_roll_calls},
+    message,
+    notice::Body,
+    pacing::Pacer,
+    stream_name::ensure_stream,
+};
 
 const DEADLINE: Duration = Duration::from_secs(2);
-/// Between two rounds of messages. Each wakes NATS and every process that listens.
-const SHORTEST_PAUSE: Duration = Duration::from_millis(8);
+/// In writes to a view. A round wakes NATS and every process that listens.
+const COST_OF_ROUND: usize = 4;
+const COST_OF_MESSAGE: usize = 2;
+/// With this many busy offers, runs are short. Another instance's runs between this one's are then
+/// published again, because that joins them all into one message.
+const MANY_OFFERS: usize = 8;
 
 /// `<stream> <previous version> <previous hash> <last version> <last hash> <running database>`, so
 /// that a message that is not needed is never parsed.
 const RUN_HEADER: &str = "Seckill-Run";
-/// `<the publishing process> <whether work is due>`; only on a commit's first publication.
-const COMMIT_HEADER: &str = "Seckill-Commit";
+/// The process that committed the events; only on their first publication.
+const ORIGIN_HEADER: &str = "Seckill-Origin";
 
 #[derive(Clone)]
 pub struct NatsSettings {
@@ -49,6 +66,8 @@ pub(crate) struct JetStream {
     /// Tells this process's messages from others' when they come back.
     origin: String,
     publishing_failed: Notify,
+    /// NATS does not let this user manage streams, so the operator's stream is used as it is.
+    is_restricted: Arc<AtomicBool>,
 }
 
 pub(crate) fn failed(error: impl ToString) -> NatsError {
@@ -70,7 +89,16 @@ impl JetStream {
             Some((Some(token), None)) => ConnectOptions::with_token(decode(token)),
             _ => ConnectOptions::new(),
         };
+        let is_restricted = Arc::new(AtomicBool::new(false));
+        let denied = Arc::clone(&is_restricted);
         let options = options
+            .event_callback(move |event| {
+                let text = event.to_string().to_lowercase();
+                let is_denial =
+                    text.contains("permissions violation") && text.contains("$js.api.stream.");
+                denied.fetch_or(is_denial, Relaxed);
+                std::future::ready(())
+            })
             .name("seckill")
             .retry_on_initial_connect()
             .connection_timeout(DEADLINE)
@@ -88,7 +116,16 @@ impl JetStream {
         let origin = client.new_inbox();
         let (settings, prefix, publishing_failed) =
             (settings.clone(), watch::Sender::new(None), Notify::new());
-        Ok(Self { client, context, settings, identity, prefix, origin, publishing_failed })
+        Ok(Self {
+            client,
+            context,
+            settings,
+            identity,
+            prefix,
+            origin,
+            publishing_failed,
+            is_restricted,
+        })
     }
 
     pub fn is_connected(&self) -> bool {
@@ -97,28 +134,38 @@ impl JetStream {
 
     /// Publishes commits in rounds, without waiting for one's acknowledgements before the next.
     /// Whatever fails here, the relay publishes later.
-    pub async fn publish_commits(self: Arc<Self>, mut inbox: mpsc::Receiver<Vec<Arc<Commit>>>) {
+    pub async fn publish_commits(
+        self: Arc<Self>,
+        mut inbox: mpsc::Receiver<Vec<Arc<Commit>>>,
+        pacer: &Pacer,
+    ) {
         let _ =
             timeout(DEADLINE, self.prefix.subscribe().wait_for(Option::is_some)).await.map(drop);
         let (in_flight, mut batches) = (Arc::new(Semaphore::new(64)), Vec::new());
         while inbox.recv_many(&mut batches, usize::MAX).await > 0 {
-            let mut commits = Vec::from_iter(batches.drain(..).flatten());
-            let (slot, mut acks) = (Arc::clone(&in_flight).acquire_owned().await, Vec::new());
-            commits.sort_by_key(|commit| commit.run.stream);
-            for own in commits.chunk_by(|one, next| one.run.stream == next.run.stream) {
-                let (Commit { offer, work_due, .. }, runs) =
-                    (&*own[own.len() - 1], own.iter().map(|commit| &commit.run));
-                match self.send(message::pack(offer, runs), Some(*work_due)).await {
-                    Ok(sent) => acks.extend(sent),
-                    Err(_) => break,
-                }
-            }
-            drop(commits);
-            let (jetstream, pause) =
-                (Arc::clone(&self), pause_among(acks.len()).max(SHORTEST_PAUSE));
+            let slot = Arc::clone(&in_flight).acquire_owned().await;
+            let (jetstream, acks) =
+                (Arc::clone(&self), self.send_round(batches.drain(..).flatten().collect()).await);
+            let cost = COST_OF_ROUND + COST_OF_MESSAGE * acks.len();
             tokio::spawn(async move { (jetstream.confirm(acks).await, slot) });
-            sleep(pause).await;
+            pacer.let_events_gather(cost).await;
         }
+    }
+
+    async fn send_round(&self, mut commits: Vec<Arc<Commit>>) -> Vec<PublishAckFuture> {
+        commits.sort_by_key(|commit| commit.run.stream);
+        let offers =
+            Vec::from_iter(commits.chunk_by(|one, next| one.run.stream == next.run.stream));
+        let (joins_runs, mut acks) = (offers.len() >= MANY_OFFERS, Vec::new());
+        for commits in offers.into_iter().filter(|commits| commits.iter().any(|one| one.is_own)) {
+            let wanted = commits.iter().filter(|commit| commit.is_own || joins_runs);
+            let messages = message::pack(&commits[0].offer, wanted.map(|commit| &commit.run));
+            match self.send(messages, Some(&self.origin)).await {
+                Ok(sent) => acks.extend(sent),
+                Err(_) => break,
+            }
+        }
+        acks
     }
 
     /// Returns once JetStream has stored the run.
@@ -129,10 +176,11 @@ impl JetStream {
     async fn send(
         &self,
         messages: Vec<message::Message<'_>>,
-        work_due: Option<bool>,
+        origin: Option<&str>,
     ) -> Result<Vec<PublishAckFuture>, NatsError> {
         let prefix = self.prefix.borrow().clone().filter(|_| self.is_connected());
-        let prefix = prefix.ok_or_else(|| failed("not connected"))?;
+        let prefix =
+            prefix.ok_or_else(|| failed("not connected, or the stream is not set up yet"))?;
         let (mut acks, database) = (Vec::new(), self.identity.running_id());
         for message in messages {
             let message::Message { offer_id, stream, previous, head, .. } = &message;
@@ -148,8 +196,8 @@ impl JetStream {
                 previous.version, previous.hash, head.version, head.hash
             );
             headers.insert(RUN_HEADER, span);
-            if let Some(work_due) = work_due {
-                headers.insert(COMMIT_HEADER, format!("{} {work_due}", self.origin));
+            if let Some(origin) = origin {
+                headers.insert(ORIGIN_HEADER, origin);
             }
             let subject = format!("{prefix}.events.{offer_id}");
             let sending = self.context.publish_with_headers(subject, headers, payload.into());
@@ -166,44 +214,54 @@ impl JetStream {
         stored.map(drop).map_err(failed)
     }
 
-    /// Keeps the stream in being, and finds out whether it is still this deployment's.
+    /// Creates the stream whenever it is missing, and checks that it is still this deployment's.
     pub async fn keep_stream(self: Arc<Self>) {
-        let (mut registered, mut was_failing) = (None, false);
-        loop {
-            let kept = self.ensure_stream(&mut registered).await;
-            match &kept {
-                Err(error) if self.is_connected() && !std::mem::replace(&mut was_failing, true) => {
+        let keeping = async {
+            let (mut deployment, mut was_failing) = (None, false);
+            loop {
+                let kept = self.ensure_stream(&mut deployment).await;
+                let is_failing = kept.is_err() && self.is_connected();
+                if let Err(error) = &kept
+                    && is_failing
+                    && !was_failing
+                {
                     tracing::warn!(%error, "cannot set up the JetStream stream");
                 }
-                Err(_) => {}
-                Ok(()) => was_failing = false,
+                was_failing = is_failing;
+                sleep(Duration::from_millis(250)).await;
+                if kept.is_ok() {
+                    let _ =
+                        timeout(Duration::from_secs(10), self.publishing_failed.notified()).await;
+                }
             }
-            sleep(Duration::from_millis(250)).await;
-            if kept.is_ok() {
-                let _ = timeout(Duration::from_secs(10), self.publishing_failed.notified()).await;
-            }
-        }
+        };
+        tokio::join!(
+            keeping,
+            answer_roll_calls(&self.client, &self.settings.namespace, &self.identity)
+        );
     }
 
-    /// `registered` is the running database's id, and the deployment's id that it gave.
-    async fn ensure_stream(
-        &self,
-        registered: &mut Option<(Arc<str>, String)>,
-    ) -> Result<(), NatsError> {
-        let running_id = self.identity.running_id();
-        let (_, deployment) = match registered.take().filter(|(id, _)| *id == running_id) {
-            Some(known) => registered.insert(known),
-            None => registered
-                .insert((running_id, self.identity.deployment_id().await.map_err(failed)?)),
-        };
+    async fn ensure_stream(&self, known: &mut Option<Deployment>) -> Result<(), NatsError> {
         if !self.is_connected() {
             return Err(failed("not connected"));
         }
-        let current = self.prefix.borrow().clone();
-        let ensuring = ensure_stream(&self.context, &self.settings, deployment, current.as_deref());
-        let prefix = Some(timeout(DEADLINE * 3, ensuring).await.map_err(failed)??);
-        if prefix != current {
-            self.prefix.send_replace(prefix);
+        let Self { client, context, settings, identity, .. } = self;
+        let deployment =
+            match known.take().filter(|known| known.running_id == identity.running_id()) {
+                Some(deployment) => deployment,
+                None => Deployment::register(client, &settings.namespace, identity)
+                    .await
+                    .map_err(failed)?,
+            };
+        let (deployment, current) = (&known.insert(deployment).id, self.prefix.borrow().clone());
+        let prefix = if self.is_restricted.load(Relaxed) {
+            current.clone().unwrap_or_else(|| settings.namespace.clone())
+        } else {
+            let ensuring = ensure_stream(context, settings, deployment, current.as_deref());
+            timeout(DEADLINE * 3, ensuring).await.map_err(failed)??
+        };
+        if current.as_ref() != Some(&prefix) {
+            self.prefix.send_replace(Some(prefix));
         }
         Ok(())
     }
@@ -244,10 +302,9 @@ impl JetStream {
         if span.next()? != &*self.identity.running_id() {
             return None;
         }
-        let commit = headers.get(COMMIT_HEADER).and_then(|value| value.as_str().split_once(' '));
-        let (origin, work_due) = commit.unwrap_or_default();
-        let (is_echo, work_due) = (origin == self.origin, work_due == "true");
+        let is_echo =
+            headers.get(ORIGIN_HEADER).is_some_and(|origin| origin.as_str() == self.origin);
         let body = if is_echo { Body::Echo } else { Body::Stored(message.payload) };
-        Some(Notice { stream, previous, head, work_due, body })
+        Some(Notice { stream, previous, head, body })
     }
 }

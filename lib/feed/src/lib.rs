@@ -5,9 +5,11 @@
 //! a frequent scan of the heads. [`Reader`] turns those into one gap-free sequence for each
 //! stream, and [`relay`] sees to it that every event reaches JetStream at least once.
 
+mod deployment;
 mod jetstream;
 mod message;
 mod notice;
+mod pacing;
 mod reader;
 mod relay;
 mod stream_name;
@@ -24,15 +26,9 @@ use tokio::{
     time::MissedTickBehavior,
 };
 
-use crate::jetstream::JetStream;
+use crate::{jetstream::JetStream, pacing::Pacer};
 
 const SCAN_INTERVAL: Duration = Duration::from_millis(250);
-
-/// How long to let an offer's events gather after handing some on, while `offers` are busy. A
-/// message or a script costs as much as dozens of the events in it.
-pub fn pause_among(offers: usize) -> Duration {
-    Duration::from_micros(500) * offers.clamp(6, 400) as u32
-}
 
 #[derive(Debug, thiserror::Error)]
 #[error("NATS: {0}")]
@@ -50,6 +46,7 @@ pub enum Signal {
 pub struct Feed {
     store: Store,
     jetstream: Arc<JetStream>,
+    pacer: Arc<Pacer>,
     signals: broadcast::Sender<Signal>,
     latest_scan: watch::Sender<Option<Arc<Heads>>>,
     outgoing: mpsc::Sender<Vec<Arc<Commit>>>,
@@ -60,26 +57,40 @@ impl Feed {
     pub async fn start(store: Store, settings: &NatsSettings) -> Result<Self, NatsError> {
         let jetstream = Arc::new(JetStream::connect(settings, store.identity.clone()).await?);
         let (outgoing, commits) = mpsc::channel(4096);
-        tokio::spawn(Arc::clone(&jetstream).publish_commits(commits));
+        let pacer = Arc::<Pacer>::default();
+        let (publisher, pacing) = (Arc::clone(&jetstream), Arc::clone(&pacer));
+        tokio::spawn(async move {
+            tokio::select! {
+                () = publisher.publish_commits(commits, &pacing) => {}
+                () = pacing.watch_for_lulls() => {}
+            }
+        });
         let (signals, latest_scan) = (broadcast::Sender::new(4096), watch::Sender::new(None));
-        Ok(Self { store, jetstream, signals, latest_scan, outgoing })
+        Ok(Self { store, jetstream, pacer, signals, latest_scan, outgoing })
     }
 
     /// Takes the events that this process has just committed or read. If they are dropped on the
     /// way, the scan finds them.
     pub fn committed(&self, commits: Vec<Commit>) {
-        let mut commits = Vec::from_iter(commits.into_iter().map(Arc::new));
+        let commits = Vec::from_iter(commits.into_iter().map(Arc::new));
         self.announce(commits.iter().cloned().map(Notice::local).map(Arc::new).collect());
-        commits.retain(|commit| commit.is_own);
-        if !commits.is_empty() {
+        if commits.iter().any(|commit| commit.is_own) {
             let _ = self.outgoing.try_send(commits);
         }
     }
 
     fn announce(&self, notices: Vec<Arc<Notice>>) {
+        if notices.iter().any(|notice| notice.is_news()) {
+            self.pacer.note_events();
+        }
         if !notices.is_empty() {
             let _ = self.signals.send(Signal::Events(notices.into()));
         }
+    }
+
+    /// For a reader that has just handled one of so many busy `offers`.
+    pub async fn let_events_gather(&self, offers: usize) {
+        self.pacer.let_events_gather(offers).await;
     }
 
     /// Sets the JetStream stream up and keeps it so, until it is dropped. It needs the schema.

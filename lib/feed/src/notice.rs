@@ -11,8 +11,6 @@ pub struct Notice {
     pub stream: StreamId,
     pub previous: Head,
     pub head: Head,
-    /// Whether the worker had something to do right after the run.
-    pub work_due: bool,
     pub(crate) body: Body,
 }
 
@@ -27,14 +25,17 @@ pub(crate) enum Body {
 
 impl Notice {
     pub(crate) fn local(commit: Arc<Commit>) -> Self {
-        let Commit { run, work_due, .. } = &*commit;
-        let (stream, previous, head, work_due) = (run.stream, run.previous, run.head(), *work_due);
-        Self { stream, previous, head, work_due, body: Body::Local(commit) }
+        let (stream, previous, head) = (commit.run.stream, commit.run.previous, commit.run.head());
+        Self { stream, previous, head, body: Body::Local(commit) }
     }
 
     /// Whether this process hears of these events for the first time.
     pub fn is_news(&self) -> bool {
         !matches!(self.body, Body::Echo)
+    }
+
+    pub(crate) fn is_local(&self) -> bool {
+        matches!(self.body, Body::Local(_))
     }
 
     /// Adds the events after `run`'s head to it, if they chain from there.

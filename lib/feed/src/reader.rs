@@ -93,6 +93,12 @@ impl Reader {
     pub async fn next(&mut self, cursor: Head) -> Result<EventsAfter> {
         self.drain();
         let mut run = Run { stream: self.stream, previous: cursor, records: Vec::new() };
+        // What this process has in memory is cheaper to use than a message, which must be parsed.
+        for notice in self.pending.iter().rev().filter(|notice| notice.is_local()) {
+            if run.records.len() < MAX_RUN {
+                notice.extend(&mut run);
+            }
+        }
         while run.records.len() < MAX_RUN
             && let Some(notice) = self.pending.pop()
         {

@@ -5,12 +5,12 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use seckill_domain::StreamId;
 use seckill_event_store::{EventsAfter, Head, Heads, StreamHead};
 use tokio::task::JoinHandle;
 
-use crate::{Feed, Signal, notice::Body};
+use crate::{Feed, Notice, Signal};
 
 /// Reviews for which a stream's cursor may stand still before the relay steps in.
 const PATIENCE: u32 = 3;
@@ -18,8 +18,8 @@ const MAX_REPAIRS: usize = 16;
 
 #[derive(Default)]
 struct Progress {
-    /// Runs seen on JetStream, as (previous, head), by their first version.
-    stored: BTreeMap<u64, (Head, Head)>,
+    /// Runs seen on JetStream, as (previous, head), by those two versions.
+    stored: BTreeMap<(u64, u64), (Head, Head)>,
     relayed: u64,
     stalled_scans: u32,
     repair: Option<JoinHandle<()>>,
@@ -31,14 +31,14 @@ impl Progress {
     fn reach(&mut self, relayed: u64) -> Option<Head> {
         // Runs stay until the cursor is seen past them, since moving it can fail or be skipped.
         self.stored.retain(|_, (_, head)| head.version > relayed);
-        let mut runs = self.stored.values();
-        let (_, mut reached) = *runs.next().filter(|(previous, _)| previous.version <= relayed)?;
-        for (previous, head) in runs {
-            if *previous == reached {
-                reached = *head;
+        // Two instances' messages overlap, and each one's form a chain.
+        let mut reached = HashSet::default();
+        for (previous, head) in self.stored.values() {
+            if previous.version <= relayed || reached.contains(previous) {
+                reached.insert(*head);
             }
         }
-        Some(reached)
+        reached.into_iter().max_by_key(|head| head.version)
     }
 
     fn is_repairing(&self) -> bool {
@@ -54,10 +54,10 @@ pub async fn relay(feed: Feed) {
     while let Some(signal) = signals.next().await {
         match signal {
             Signal::Events(notices) => {
-                for notice in notices.iter().filter(|notice| !matches!(notice.body, Body::Local(_)))
-                {
+                for notice in notices.iter().filter(|notice| !notice.is_local()) {
                     let stored = &mut streams.entry(notice.stream).or_default().stored;
-                    stored.insert(notice.previous.version, (notice.previous, notice.head));
+                    let Notice { previous, head, .. } = **notice;
+                    stored.insert((previous.version, head.version), (previous, head));
                 }
             }
             Signal::Scan(Some(_)) if scans_to_skip > 0 => scans_to_skip -= 1,

@@ -28,15 +28,16 @@ pub(crate) async fn ensure_stream(
     current: Option<&str>,
 ) -> Result<String, NatsError> {
     let (shared, own) = (&settings.namespace, format!("{}-{deployment}", settings.namespace));
-    let has_own = current == Some(&own) || configuration(context, &own).await?.is_some();
-    if !has_own && claim(context, settings, shared, deployment).await? {
+    // A process that has stood aside stays there, or it could take the name while NATS is empty.
+    if current != Some(&own) && claim(context, settings, shared, deployment).await? {
         return Ok(shared.clone());
     }
     claim(context, settings, &own, deployment).await?;
     if current != Some(&own) {
-        tracing::warn!(
+        tracing::error!(
             "the JetStream stream {shared}-events is another database's, so this one's events go to \
-             {own}-events; set SECKILL_NAMESPACE to choose a name"
+             {own}-events. Give this deployment its own SECKILL_NAMESPACE; or, if its database has \
+             only moved, clear the description of {shared}-events and restart"
         );
     }
     Ok(own)
@@ -59,10 +60,7 @@ async fn claim(
         Some(mut config) => {
             config["description"] = format!("{} {mark}", description(&config)).trim().into();
             let update = format!("STREAM.UPDATE.{prefix}-events");
-            // A stream that this user may not change is used as it is.
-            if !matches!(context.request(update, &config).await, Ok(Response::Ok::<Value>(_))) {
-                return Ok(true);
-            }
+            let _: Response<Value> = context.request(update, &config).await.map_err(failed)?;
         }
         None => {
             let subjects = format!("{prefix}.events.>");
@@ -83,7 +81,9 @@ async fn claim(
             return context.create_stream(config).await.map(|_| true).map_err(failed);
         }
     }
-    Ok(configuration(context, prefix).await?.is_some_and(|now| description(&now).contains(&mark)))
+    // Another deployment may have been faster. A stream that cannot be changed stays unmarked.
+    let now = description(&configuration(context, prefix).await?.unwrap_or_default());
+    Ok(now.contains(&mark) || !now.contains(OWNER_MARK))
 }
 
 /// As JSON, so that writing it back loses no field that this client does not know.

@@ -8,7 +8,8 @@ impl Views {
     /// prefixes of this namespace that have none now, for the next call.
     pub async fn drop_abandoned(&self, suspects: &[String]) -> Result<Vec<String>> {
         let (own, registry) = (self.prefix(), format!("{}:{LAYOUT}:prefixes", self.namespace));
-        self.link.call::<()>(redis::cmd("SADD").arg(&registry).arg(&own)).await?;
+        // A Redis that is full refuses this, and needs the rest all the more.
+        let _ = self.link.call::<()>(redis::cmd("SADD").arg(&registry).arg(&own)).await;
         let mut prefixes: Vec<String> =
             self.link.call(redis::cmd("SMEMBERS").arg(&registry)).await?;
         prefixes.push(format!("{}:v1", self.namespace));

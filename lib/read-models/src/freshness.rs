@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Result, Views, link::eval};
 
+/// A second of one projector's heartbeats.
+const BEATS_BEFORE_BELIEF: u64 = 4;
+
 /// The views that have fallen too far behind the log to be believed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Stale {
@@ -32,7 +35,7 @@ impl Views {
     pub(crate) async fn are_kept_up(&self) -> Result<bool> {
         let beats: Option<u64> =
             self.link.call(redis::cmd("GET").arg(self.key("heartbeat"))).await?;
-        Ok(beats.is_some_and(|beats| beats >= 4))
+        Ok(beats.is_some_and(|beats| beats >= BEATS_BEFORE_BELIEF))
     }
 
     /// Says that the views have just been compared with the log, and all but these are current.

@@ -9,6 +9,7 @@ use tokio::time::Instant;
 
 use crate::{
     dispatch::Committer,
+    limit,
     log::{Log, Transaction},
     turn::{Context, Decision, Setback, Turn},
 };
@@ -16,9 +17,9 @@ use crate::{
 /// An offer whose lock takes longer than this drops out of the batch.
 const LOCK_PATIENCE: Duration = Duration::from_millis(100);
 /// Events that one batch reads under its locks. Offers that are further behind are loaded apart.
-const MAX_CATCH_UP: u64 = 20_000;
+const MAX_CATCH_UP: u64 = limit(20_000, 8) as u64;
 /// Commands of due work in one batch. More would keep buyers waiting.
-const MAX_DUE_WORK: usize = 2048;
+const MAX_DUE_WORK: usize = limit(2048, 2);
 
 /// How one try at a batch ended. Unless it is `Confirmed`, memory is as it was before deciding.
 enum Outcome {
@@ -57,13 +58,14 @@ impl<L: Log> Committer<L> {
                 Outcome::Rejected(_) if turns.len() > 1 => {
                     parts.extend(turns.chunks_mut(turns.len().div_ceil(2)));
                 }
-                Outcome::Rejected(Error::Conflict(_)) => turns[0].block(true),
+                Outcome::Rejected(Error::Conflict(_)) => turns[0].give_way(true),
                 Outcome::Rejected(error) | Outcome::Unavailable(error) => {
                     tracing::warn!(%error, "a batch was not written");
                     fail(turns, &error.into());
                 }
                 Outcome::Unknown(error) => {
                     tracing::warn!(%error, "a commit was not confirmed");
+                    turns.iter_mut().for_each(|turn| turn.state.expiry.restart_grace());
                     fail(turns, &Failure::OutcomeUnknown);
                 }
                 Outcome::Panicked => {
@@ -78,11 +80,11 @@ impl<L: Log> Committer<L> {
         let asked = Instant::now();
         turns.iter_mut().for_each(|turn| turn.work.refuse_overdue(asked));
         let turns = Vec::from_iter(turns.iter_mut().filter(|turn| turn.takes_part()));
-        let streams = Vec::from_iter(turns.iter().map(|turn| turn.stream()));
-        let Some(&any_stream) = streams.first() else {
+        let streams = Vec::from_iter(turns.iter().map(|turn| (turn.stream(), turn.state.seen_at)));
+        let Some(&(any_stream, _)) = streams.first() else {
             return Ok(Outcome::Confirmed);
         };
-        // Losers are nearly free: one round trip confirms a whole batch of refusals.
+        // A batch that records nothing, as after a sell-out, needs only one round trip.
         let will_write = turns.iter().any(|turn| turn.expects_to_write());
         let access = if will_write { Access::Write } else { Access::Read };
         let Locked { states, now, read_after, mut transaction } =
@@ -152,11 +154,11 @@ impl<L: Log> Committer<L> {
         }
         if !stretches.is_empty() {
             let mut found = transaction.events_between(&stretches).await?;
-            let read = locked.iter_mut().filter_map(|(turn, head)| {
-                let records = found.remove(&turn.stream())?;
-                turn.catch_up(records, *head)
-            });
-            (self.on_commit)(read.collect());
+            for (turn, head) in &mut locked {
+                if let Some(records) = found.remove(&turn.stream()) {
+                    turn.catch_up(records, *head);
+                }
+            }
         }
         Ok(locked.into_iter().map(|(turn, _)| turn).filter(|turn| turn.takes_part()).collect())
     }

@@ -161,7 +161,8 @@ impl<L: Log> Committer<L> {
     async fn run_batch(self: &Arc<Self>, mut turns: Vec<Turn>) {
         self.commit(&mut turns).await;
         self.change_queues(|queues| {
-            for turn in turns {
+            for mut turn in turns {
+                turn.state.expiry.release();
                 queues.put_back_work(turn.stream(), turn.work);
                 match turn.setback {
                     Some(Setback::NeedsLoad) => {

@@ -7,6 +7,9 @@
 use std::time::Duration;
 
 use seckill_domain::Timestamp;
+use tokio::time::Instant;
+
+use crate::job::DEADLINE;
 
 const GRACE: Duration = Duration::from_millis(200);
 
@@ -15,22 +18,30 @@ pub(crate) struct ExpiryCutoff {
     cutoff: Timestamp,
     /// The moment under the lock that becomes the cutoff once its grace is over.
     next: Option<Timestamp>,
+    /// When the lock was let go after that moment.
+    released: Option<Instant>,
 }
 
 impl ExpiryCutoff {
     /// Call it under the lock. Holds with a deadline up to the time returned may expire.
     pub fn advance(&mut self, now: Timestamp) -> Timestamp {
-        match self.next {
-            Some(next) if next.plus(GRACE) <= now => (self.cutoff, self.next) = (next, Some(now)),
-            Some(next) if next <= now => {}
-            // This is the first visit, or the clock was set back.
-            _ => (self.cutoff, self.next) = (self.cutoff.min(now), Some(now)),
+        if self.released.take_if(|at| at.elapsed() >= GRACE).is_some() {
+            self.cutoff = self.next.take().unwrap_or(self.cutoff);
         }
-        self.cutoff
+        self.next.get_or_insert(now);
+        // However contended the lock is, no command waits for longer than its own deadline.
+        self.cutoff.max(now.plus_seconds(-1 - DEADLINE.as_secs().cast_signed()))
+    }
+
+    /// The batch is over.
+    pub fn release(&mut self) {
+        if self.next.is_some() {
+            self.released.get_or_insert_with(Instant::now);
+        }
     }
 
     /// Someone kept the lock, so others may not have had their turn.
     pub fn restart_grace(&mut self) {
-        self.next = None;
+        (self.next, self.released) = (None, None);
     }
 }

@@ -9,7 +9,7 @@ use seckill_event_store::{Details, DetailsUpdate, DetailsWrite};
 use tokio::{sync::oneshot, time::Instant};
 
 /// A command that has not been decided by then is refused, with nothing done.
-const DEADLINE: Duration = Duration::from_secs(5);
+pub(crate) const DEADLINE: Duration = Duration::from_secs(5);
 
 /// A command that succeeded.
 #[derive(Debug)]

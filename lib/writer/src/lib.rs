@@ -33,8 +33,14 @@ use crate::{
     job::{Answer, Caller, Price},
 };
 
-/// Offers are loaded this long before they open, so that the first buyers do not wait for it.
-const LOAD_AHEAD: Duration = Duration::from_secs(60);
+/// An offer is loaded this long before it opens or has a deadline, so that neither the first buyers
+/// nor a payment in the last second has to wait for that.
+const LOAD_AHEAD: Duration = Duration::from_secs(30);
+
+/// A simulated shop is tiny, so it gets limits that it can reach.
+const fn limit(real: usize, simulated: usize) -> usize {
+    if cfg!(test) { simulated } else { real }
+}
 
 #[derive(Clone)]
 pub struct Writer {
@@ -48,8 +54,8 @@ impl Writer {
     /// is a chain of round trips, and among the callers' tasks each would wait for hundreds of
     /// requests.
     ///
-    /// `on_commit` is given the events of every batch before its commands are answered, and must
-    /// not block. The task that is returned ends only if it panics.
+    /// `on_commit` is given the events that each batch wrote or caught up with, before its commands
+    /// are answered, and must not block. The task that is returned ends only if it panics.
     pub fn start(
         runtime: Handle,
         store: Store,
@@ -67,10 +73,10 @@ impl Writer {
 
     async fn load_ahead(&self) {
         loop {
-            for stream in self.store.offers.opening_within(LOAD_AHEAD).await.unwrap_or_default() {
+            for stream in self.store.offers.needed_within(LOAD_AHEAD).await.unwrap_or_default() {
                 self.committer.request_load(stream);
             }
-            sleep(Duration::from_secs(10)).await;
+            sleep(Duration::from_secs(2)).await;
         }
     }
 

@@ -16,6 +16,8 @@ impl<L: Log> Committer<L> {
         let loaded = AssertUnwindSafe(self.read_to_end(&mut state)).catch_unwind().await;
         let loaded = loaded.unwrap_or_else(|_| Err(state.forget_after_panic()));
         drop(slot);
+        state.is_damaged =
+            matches!(loaded, Err(Failure::Internal(_))) && !state.last_load_found_nothing;
         self.change_queues(|queues| {
             if let Err(failure) = loaded {
                 tracing::warn!(%stream, %failure, "cannot load an offer");
@@ -27,6 +29,7 @@ impl<L: Log> Committer<L> {
 
     async fn read_to_end(&self, state: &mut OfferState) -> Result<(), Failure> {
         let (stream, before) = (state.replica.stream(), state.replica.head());
+        let found_nothing_before = std::mem::take(&mut state.last_load_found_nothing);
         loop {
             match self.log.events_after(stream, state.replica.head()).await? {
                 EventsAfter::Forked => {
@@ -42,9 +45,8 @@ impl<L: Log> Committer<L> {
             }
         }
         // One load can find nothing because the log was restored after the head was read.
-        let found_nothing = state.replica.head() == before;
-        match std::mem::replace(&mut state.last_load_found_nothing, found_nothing) && found_nothing
-        {
+        state.last_load_found_nothing = state.replica.head() == before;
+        match state.last_load_found_nothing && found_nothing_before {
             false => Ok(()),
             true => Err(Failure::Internal(format!(
                 "the head of stream {stream} does not match its events; run `seckill audit verify`"

@@ -14,7 +14,7 @@ pub(crate) trait Log: Send + Sync + 'static {
 
     fn lock(
         &self,
-        streams: &[StreamId],
+        streams: &[(StreamId, u64)],
         access: Access,
         patience: Duration,
     ) -> impl Future<Output = Result<Locked<Self::Transaction>>> + Send;
@@ -56,7 +56,7 @@ impl Log for store::Log {
 
     async fn lock(
         &self,
-        streams: &[StreamId],
+        streams: &[(StreamId, u64)],
         access: Access,
         patience: Duration,
     ) -> Result<Locked<Self::Transaction>> {

@@ -11,17 +11,18 @@ use tokio::time::Instant;
 
 use crate::{
     job::{Job, Work},
+    limit,
     turn::{OfferState, Turn},
 };
 
 /// Buyers and staff each have this much room, so a million losers cannot crowd out a payment.
-const ROOM: usize = 8192;
+const ROOM: usize = limit(8192, 4);
 /// A batch is worth its commit at this many commands, and `FULL_FOR_AN_OFFER` more for each offer.
-const FULL_BATCH: usize = 96;
-const FULL_FOR_AN_OFFER: usize = 8;
-const MAX_BUYERS_IN_BATCH: usize = 2048;
+const FULL_BATCH: usize = limit(256, 2);
+const FULL_FOR_AN_OFFER: usize = limit(8, 1);
+const MAX_BUYERS_IN_BATCH: usize = limit(2048, 3);
 /// Each takes a place in Postgres' table of locks.
-const MAX_OFFERS_IN_BATCH: usize = 256;
+const MAX_OFFERS_IN_BATCH: usize = limit(192, 2);
 /// An offer that nobody has asked for in this long leaves memory.
 const IDLE: Duration = Duration::from_secs(120);
 /// An offer used within this time stays even over the budget, or each batch would load it again.
@@ -160,9 +161,10 @@ impl Queues {
         let mut room = MAX_BUYERS_IN_BATCH.saturating_sub(taken);
         for turn in turns {
             let Some(Queue { work, .. }) = self.offers.get_mut(&turn.stream()) else { continue };
-            let arrived = |jobs: &VecDeque<Job>| jobs.partition_point(|job| job.arrived <= instant);
+            let arrived =
+                |jobs: &VecDeque<Job>| jobs.iter().take_while(|job| job.arrived <= instant).count();
             turn.work.staff.extend(work.staff.drain(..arrived(&work.staff)));
-            if turn.was_behind {
+            if !turn.missed.is_empty() {
                 let buyers = arrived(&work.buyers).min(room);
                 room -= buyers;
                 turn.work.buyers.extend(work.buyers.drain(..buyers));
@@ -237,7 +239,7 @@ impl Queue {
             load: std::mem::take(&mut self.work.load),
         };
         if self.work.buyers.is_empty() {
-            self.work.buyers.shrink_to(FULL_BATCH);
+            self.work.buyers.shrink_to(32);
         }
         Some(Turn::new(self.state.take()?, work))
     }

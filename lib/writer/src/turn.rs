@@ -21,11 +21,15 @@ pub(crate) struct OfferState {
     /// Someone else kept the lock when it was last wanted.
     pub is_stuck: bool,
     pub last_load_found_nothing: bool,
+    /// The last load met an event that it cannot use. Only another load can find that mended.
+    pub is_damaged: bool,
+    /// The version at which the stream's head last agreed with memory; 0 if it has not yet.
+    pub seen_at: u64,
     /// The version through which the stream is known to be on disk, and on any standby.
     durable_to: u64,
     /// The database's clock when the lock was last held.
     last_seen: Timestamp,
-    expiry: ExpiryCutoff,
+    pub expiry: ExpiryCutoff,
     encoder: Encoder,
 }
 
@@ -35,6 +39,8 @@ impl OfferState {
             replica: Replica::new(stream),
             is_stuck: false,
             last_load_found_nothing: false,
+            is_damaged: false,
+            seen_at: 0,
             durable_to: 0,
             last_seen: Timestamp::default(),
             expiry: ExpiryCutoff::default(),
@@ -59,8 +65,8 @@ pub(crate) struct Turn {
     pub work: Work,
     /// Why the offer has dropped out of the batch. Its work goes back to its queue.
     pub setback: Option<Setback>,
-    /// Whether another instance had written since this one last looked.
-    pub was_behind: bool,
+    /// What other instances had written since this one last looked.
+    pub missed: Vec<Commit>,
     /// Set when a decision made without the write lock turned out to need it.
     pub needs_write_lock: bool,
 }
@@ -68,7 +74,7 @@ pub(crate) struct Turn {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Setback {
     /// Another transaction is in the way.
-    Blocked,
+    Contended,
     NeedsLoad,
 }
 
@@ -99,7 +105,8 @@ pub(crate) struct Context {
 
 impl Turn {
     pub fn new(state: Box<OfferState>, work: Work) -> Self {
-        Self { state, work, setback: None, was_behind: false, needs_write_lock: false }
+        let setback = state.is_damaged.then_some(Setback::NeedsLoad);
+        Self { state, work, setback, missed: Vec::new(), needs_write_lock: false }
     }
 
     pub fn stream(&self) -> StreamId {
@@ -138,29 +145,31 @@ impl Turn {
                     job.answer(Some(&missing.into()));
                 }
             }
-            LockState::TimedOut => self.block(true),
-            LockState::Busy => self.block(self.state.is_stuck),
+            LockState::TimedOut => self.give_way(true),
+            LockState::Busy => self.give_way(self.state.is_stuck),
         }
         None
     }
 
-    pub fn block(&mut self, is_stuck: bool) {
-        (self.setback, self.state.is_stuck) = (Some(Setback::Blocked), is_stuck);
+    /// Drops out because of another transaction. A stuck offer is then tried apart from the others.
+    pub fn give_way(&mut self, is_stuck: bool) {
+        (self.setback, self.state.is_stuck) = (Some(Setback::Contended), is_stuck);
         self.state.expiry.restart_grace();
     }
 
-    /// Applies the events that were read up to `head`, and returns them unless this was the first
-    /// load. If they do not lead from memory to there, a load will find out why.
-    pub fn catch_up(&mut self, records: Vec<Record>, head: Head) -> Option<Commit> {
+    /// Applies the events that were read up to `head`. If they do not lead there from memory, a
+    /// load will find out why.
+    pub fn catch_up(&mut self, records: Vec<Record>, head: Head) {
         let run = Run { stream: self.stream(), previous: self.state.replica.head(), records };
         let is_chained = run.head() == head && run.first_break().is_none();
-        if !is_chained || self.guarded(|turn| turn.state.replica.extend(&run))?.is_err() {
+        if !is_chained
+            || !matches!(self.guarded(|turn| turn.state.replica.extend(&run)), Some(Ok(())))
+        {
             self.setback = Some(Setback::NeedsLoad);
-            return None;
+        } else if let Some(offer) = self.state.replica.offer().filter(|_| run.previous.version > 0)
+        {
+            self.missed.push(Commit { is_own: false, ..Commit::new(offer, run) });
         }
-        self.was_behind = true;
-        let offer = self.state.replica.offer().filter(|_| run.previous.version > 0)?;
-        Some(Commit { is_own: false, ..Commit::new(offer, run) })
     }
 
     /// Staff go first, so that a payment beats its order's expiry; then due work, so that buyers
@@ -168,6 +177,7 @@ impl Turn {
     pub fn decide(&mut self, context: &mut Context) -> Option<Decision> {
         self.guarded(|Self { state, work, .. }| {
             (state.last_seen, state.last_load_found_nothing) = (context.now, false);
+            state.seen_at = state.replica.head().version;
             let OfferState { replica, encoder, expiry, .. } = &mut **state;
             let (cutoff, mut effects) = (expiry.advance(context.now), Effects::default());
             let (run, undo) = replica.write(|offer, run| {
@@ -201,15 +211,17 @@ impl Turn {
         Some(Append { offer, run, details: &effects.details, payments: &effects.payments })
     }
 
-    /// The log has confirmed the decision. Returns its events and the commands to answer.
-    pub fn confirm(&mut self, decision: Decision, was_committed: bool) -> (Option<Commit>, Work) {
+    /// The log has confirmed the decision. Returns the new events and the commands to answer.
+    pub fn confirm(&mut self, decision: Decision, was_committed: bool) -> (Vec<Commit>, Work) {
         let Decision { run, effects, .. } = decision;
         if was_committed {
             self.state.durable_to = run.head().version;
         }
-        let left = Work { due_work: effects.has_more_due_work, ..Work::default() };
+        let mut commits = std::mem::take(&mut self.missed);
         let offer = self.state.replica.offer().filter(|_| !run.records.is_empty());
-        (offer.map(|offer| Commit::new(offer, run)), std::mem::replace(&mut self.work, left))
+        commits.extend(offer.map(|offer| Commit::new(offer, run)));
+        let left = Work { due_work: effects.has_more_due_work, ..Work::default() };
+        (commits, std::mem::replace(&mut self.work, left))
     }
 
     /// If the events did reach the log, the next batch reads them back.

@@ -86,7 +86,10 @@ impl Crowd {
     pub async fn gather(site: &Site, seed: u64) -> Self {
         for (id, stock, limit) in [(OFFERS[0], 1_000_000, 3), (OFFERS[1], 5, 2)] {
             let terms = json!({ "per_buyer_limit": limit, "payment_window_seconds": 1, "ends_at": at(86_400) });
-            site.commands()[0].put_on_sale(with(offer(id, stock), terms)).await;
+            let mut terms = with(offer(id, stock), terms);
+            // The crowd is a few buyers, who let many orders lapse.
+            terms["max_lapsed_orders"] = Value::Null;
+            site.commands()[0].put_on_sale(terms).await;
         }
         let (mut clients, leave) = (JoinSet::new(), Arc::<AtomicBool>::default());
         for number in 0..CLIENTS {

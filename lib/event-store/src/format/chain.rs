@@ -54,7 +54,7 @@ impl<'de> Deserialize<'de> for Hash {
 }
 
 /// A place in a stream. The default is the place before the first event.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Head {
     pub version: u64,
     pub hash: Hash,

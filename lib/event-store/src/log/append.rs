@@ -41,8 +41,6 @@ impl From<CommitError> for Failure {
 pub struct Commit {
     pub offer: OfferId,
     pub run: Run,
-    /// Whether the worker has something to do for this offer right away.
-    pub work_due: bool,
     /// False if another process committed the events, and this one only read them.
     pub is_own: bool,
 }
@@ -50,9 +48,7 @@ pub struct Commit {
 impl Commit {
     /// `offer` is the state after `run`.
     pub fn new(offer: &Offer, run: Run) -> Self {
-        let summary = offer.summary();
-        let work_due = offer.due(summary.updated_at).is_some();
-        Self { offer: summary.id.clone(), run, work_due, is_own: true }
+        Self { offer: offer.summary().id.clone(), run, is_own: true }
     }
 }
 
@@ -139,8 +135,8 @@ impl Transaction {
     }
 }
 
-/// Whether the commit's index can wait. Not if its events are spread thinly, since each stream
-/// that waits costs a search for a buyer one more read.
+/// Whether the commit's events can be indexed later. A search for a buyer has to read every stream
+/// that is not indexed yet, so a commit with only a few events for each stream is indexed now.
 fn is_rush(appends: &[Append<'_>]) -> bool {
     let events: usize = appends.iter().map(|append| append.run.records.len()).sum();
     events >= 32 && events >= 4 * appends.len()

@@ -12,12 +12,11 @@ impl Log {
     /// Records that JetStream has each stream up to a place. A place that the log does not have,
     /// as after a restore, is ignored.
     pub async fn mark_relayed(&self, places: &[(StreamId, Head)]) -> Result<()> {
-        let sql = "WITH behind AS (
-                SELECT c.stream, n.version FROM unnest($1::int[], $2::bigint[]) n (stream, version)
-                JOIN cursors c ON c.stream = n.stream AND c.relayed < n.version
-                WHERE c.stream = ANY ($1) FOR UPDATE OF c SKIP LOCKED)
-            UPDATE cursors c SET relayed = behind.version FROM behind
-            WHERE c.stream = behind.stream AND c.stream = ANY ($1)";
+        let sql = "UPDATE cursors c SET relayed = n.version
+            FROM unnest($1::int[], $2::bigint[]) n (stream, version),
+                 LATERAL (SELECT stream FROM cursors WHERE stream = n.stream AND relayed < n.version
+                          FOR UPDATE SKIP LOCKED) behind
+            WHERE c.stream = behind.stream";
         let stored =
             records_at(&self.db, &array(places, |(stream, head)| (*stream, head.version))).await?;
         let (streams, versions): (Vec<_>, Vec<_>) = (places.iter())

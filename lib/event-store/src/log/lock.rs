@@ -50,14 +50,17 @@ pub struct Transaction {
 
 impl Log {
     /// Takes the locks in the order given, in one round trip, waiting up to `patience` for each.
+    /// Each stream comes with a version that an earlier lock has found it to have, or 0.
     pub async fn lock(
         &self,
-        streams: &[StreamId],
+        streams: &[(StreamId, u64)],
         access: Access,
         patience: Duration,
     ) -> Result<Locked<Transaction>> {
-        let list = array(streams, StreamId::to_string).join(",");
-        let sql = format!("SELECT * FROM lock_streams('{{{list}}}', '{}ms')", patience.as_millis());
+        let wanted = array(streams, |(stream, _)| stream.to_string()).join(",");
+        let (seen, millis) =
+            (array(streams, |(_, seen)| seen.to_string()).join(","), patience.as_millis());
+        let sql = format!("SELECT * FROM lock_streams('{{{wanted}}}', '{{{seen}}}', '{millis}ms')");
         let mut lease = self.db.lease().await?;
         let sent = Instant::now();
         let rows = match access {

@@ -129,14 +129,14 @@ impl log::Log for Database {
 
     async fn lock(
         &self,
-        streams: &[StreamId],
+        streams: &[(StreamId, u64)],
         access: Access,
         patience: Duration,
     ) -> Result<Locked<Transaction>> {
         self.travel().await?;
         let skips = access == Access::Read && self.state().bug == Some(Bug::ReadsSkipTheLock);
         let (mut locks, mut missed) = (Vec::new(), Vec::new());
-        for stream in streams {
+        for (stream, _) in streams {
             let may_wait = missed.iter().all(Option::is_none);
             let wait = if may_wait && !skips { patience } else { Duration::ZERO };
             let lock = timeout(wait, self.lock_of(*stream).lock_owned()).await.ok();
@@ -146,8 +146,9 @@ impl log::Log for Database {
         }
         let locked = {
             let state = self.state();
-            let at_head = |(stream, missed): (&StreamId, Option<_>)| {
-                missed.unwrap_or(LockState::At(state.head(*stream)))
+            let at_head = |((stream, seen), missed): (&(StreamId, u64), Option<_>)| {
+                let head = Some(state.head(*stream)).filter(|head| head.version >= *seen);
+                missed.unwrap_or(LockState::At(head.unwrap_or_default()))
             };
             locks.retain(|_| access == Access::Write);
             Locked {

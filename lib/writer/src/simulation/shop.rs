@@ -166,8 +166,7 @@ impl Shop {
             permit: Permit { order, price_revision: 0 },
             sku: None,
             quantity: Quantity::ONE,
-            hold: false,
-            create_at_once: visit.is_multiple_of(2),
+            hold: visit % 3 == 1,
         };
         (Actor::Buyer(buyer), Command::Reserve(reserve))
     }
