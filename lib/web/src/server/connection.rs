@@ -16,7 +16,11 @@ use axum::{
     http::{HeaderValue, Request, header},
     response::Response,
 };
-use hyper::{body::Incoming, server::conn::http1, service::service_fn};
+use hyper::{
+    body::{Body, Incoming},
+    server::conn::http1,
+    service::service_fn,
+};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{net::TcpStream, sync::OwnedSemaphorePermit};
 
@@ -30,6 +34,8 @@ use super::{
 /// Longer than the minute for which load balancers commonly keep an idle connection.
 const KEEP_ALIVE: Duration = Duration::from_secs(75);
 const HEAD_BYTES: usize = 32 * 1024;
+/// A connection keeps a buffer as large as its largest answer, so it is closed after one like this.
+const LARGE_ANSWER_BYTES: u64 = 64 * 1024;
 
 struct Connection {
     shared: Arc<Shared>,
@@ -108,7 +114,8 @@ impl Connection {
 
         let mut response = answerer.answer(request, admission).await?;
         let is_kept = || self.kept_for_staff.get_or_init(|| slots.keep_for_staff()).is_some();
-        if self.slot.is_spare && !(is_staff && is_kept()) {
+        let is_large = response.body().size_hint().lower() > LARGE_ANSWER_BYTES;
+        if is_large || self.slot.is_spare && !(is_staff && is_kept()) {
             response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
         }
         Ok(response)
