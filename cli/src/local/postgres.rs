@@ -3,6 +3,7 @@
 use std::{
     fs,
     io::Write,
+    net::TcpListener,
     os::unix::{fs::chown, process::CommandExt},
     path::{Path, PathBuf},
     process::{Command, Stdio},
@@ -34,7 +35,12 @@ fn stand_in() -> Result<Option<User>> {
 impl Postgres {
     /// Makes a cluster in `dir` unless there is one. It is not yet started.
     pub fn create(programs: &Programs, dir: &Path, password: &str) -> Result<Self> {
-        let postgres = Self::at(programs, dir, password)?;
+        // A database that turns up at another address is taken for a copy, so the port is kept.
+        let port_file = dir.with_extension("port");
+        let kept = fs::read_to_string(&port_file).ok().and_then(|port| port.parse().ok());
+        let kept = kept.filter(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok());
+        let postgres = Self::on_port(programs, dir, password, kept.map_or_else(free_port, Ok)?)?;
+        fs::write(port_file, postgres.server.port.to_string())?;
         if !dir.join("PG_VERSION").exists() {
             let password_file = dir.with_extension("password");
             write_private(&password_file, password)?;
@@ -65,9 +71,12 @@ impl Postgres {
 
     /// For a folder that holds a cluster, or will before the server is started.
     pub fn at(programs: &Programs, dir: &Path, password: &str) -> Result<Self> {
+        Self::on_port(programs, dir, password, free_port()?)
+    }
+
+    fn on_port(programs: &Programs, dir: &Path, password: &str, port: u16) -> Result<Self> {
         fs::create_dir_all(dir)?;
         Self::hand_over(dir)?;
-        let port = free_port()?;
         let mut command = Self::unprivileged(&programs.postgres.join("postgres"), dir)?;
         command.arg("-D").arg(dir).args(["-h", "127.0.0.1", "-k", "", "-p", &port.to_string()]);
         let mut server = Server::of(command, dir, port, Signal::SIGINT);
