@@ -31,7 +31,7 @@ struct Args {
     /// Repeats of each measurement [default: 3 in shapes, opening and lists; otherwise 5]
     #[arg(long, alias = "rounds", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     runs: Option<usize>,
-    /// Length of a run [default: 2.5 in shapes, 2 in lists, 360 in snapshot]
+    /// Length of a run [default: 5 in shapes, 2 in lists, 360 in snapshot]
     #[arg(long, value_parser = positive)]
     seconds: Option<f64>,
     /// In rush and shapes, only the rows whose names contain one of these. The shapes are

@@ -15,9 +15,9 @@ use crate::{
 };
 
 const RUNS: usize = 3;
-const SECONDS: f64 = 2.5;
+const SECONDS: f64 = 5.0;
 /// Requests are written beforehand for this rate. Anything faster sells out and ends early.
-const MOST_ORDERS_A_SECOND: f64 = 120_000.0;
+const MOST_ORDERS_A_SECOND: f64 = 80_000.0;
 
 struct Shape {
     /// What `--only` calls it.
@@ -28,9 +28,10 @@ struct Shape {
     least: f64,
 }
 
-fn shapes(seconds: f64) -> [Shape; 9] {
+/// The rival records no metrics, so seckill does only when it runs alone.
+fn shapes(seconds: f64, has_metrics: bool) -> [Shape; 9] {
     let plain = Sale {
-        has_metrics: true,
+        has_metrics,
         connections: 1024,
         stock: (MOST_ORDERS_A_SECOND * seconds) as usize,
         time_limit: Duration::from_secs_f64(seconds),
@@ -61,7 +62,7 @@ fn shapes(seconds: f64) -> [Shape; 9] {
 }
 
 pub async fn run(lab: &mut Lab, args: &Args) -> Result<()> {
-    let all = shapes(args.seconds.unwrap_or(SECONDS));
+    let all = shapes(args.seconds.unwrap_or(SECONDS), args.no_rival);
     let wanted: Vec<_> = all.iter().filter(|shape| args.wants(shape.key)).collect();
     ensure!(!wanted.is_empty(), "the shapes are {}", all.map(|shape| shape.key).join(", "));
 
