@@ -21,6 +21,8 @@ use crate::{
 
 /// An offer is in one batch at a time, so more are under way only when more offers are busy.
 const BATCHES_AT_ONCE: usize = 3;
+/// The longest that a batch that is not full waits for those under way.
+const LONGEST_WAIT_FOR_OTHERS: Duration = Duration::from_millis(40);
 /// The longest that a batch waits for requests that the process is still working through.
 const LONGEST_FILL: Duration = Duration::from_millis(10);
 const LOADS_AT_ONCE: usize = 2;
@@ -113,6 +115,14 @@ impl<L: Log> Committer<L> {
         loop {
             let slot = Arc::clone(&slots).acquire_owned().await;
             self.until(&self.ready, Queues::has_ready).await;
+            // A small batch beside another one costs a whole commit, and keeps its locks from other
+            // instances for as long as a large one does.
+            tokio::select! {
+                biased;
+                _ = slots.acquire_many(BATCHES_AT_ONCE as u32 - 1) => {}
+                () = self.until(&self.ready, Queues::is_batch_full) => {}
+                () = sleep(LONGEST_WAIT_FOR_OTHERS) => {}
+            }
             self.let_batch_fill().await;
             let (turns, committer) = (self.queues.lock().take_batch(), Arc::clone(self));
             tokio::spawn(async move {

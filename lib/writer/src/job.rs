@@ -139,7 +139,7 @@ pub(crate) struct Work {
     pub staff: VecDeque<Job>,
     pub due_work: bool,
     pub buyers: VecDeque<Job>,
-    /// Bring the offer into memory, even if there is nothing else to do.
+    /// Bring the offer up to date in memory, even if there is nothing else to do.
     pub load: bool,
 }
 

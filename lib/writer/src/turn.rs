@@ -217,10 +217,14 @@ impl Turn {
         if was_committed {
             self.state.durable_to = run.head().version;
         }
-        let mut commits = std::mem::take(&mut self.missed);
+        let (was_contended, mut commits) =
+            (!self.missed.is_empty(), std::mem::take(&mut self.missed));
         let offer = self.state.replica.offer().filter(|_| !run.records.is_empty());
         commits.extend(offer.map(|offer| Commit::new(offer, run)));
-        let left = Work { due_work: effects.has_more_due_work, ..Work::default() };
+        // In a rush on several instances, the offer joins the next batch before its buyers are
+        // back. They can then be added while that batch waits for the lock.
+        let load = was_contended && self.work.buyers.len() > 2;
+        let left = Work { due_work: effects.has_more_due_work, load, ..Work::default() };
         (commits, std::mem::replace(&mut self.work, left))
     }
 
