@@ -22,6 +22,11 @@ pub const DROP_TABLES: &str =
 pub const COUNT_ORDERS: &str = "
     SELECT count(*), count(DISTINCT buyer_id), (SELECT count(address) FROM order_details)
     FROM events WHERE type = 'order_reserved'";
+pub const COUNT_CREATED: &str =
+    "SELECT sum(cardinality(order_ids)) FROM blocks WHERE created OR type = 'order_created'";
+pub const WAITING_WEBHOOKS: &str = "SELECT count(*) FROM deliveries WHERE delivered_at IS NULL";
+/// Lets [`offers_of_sale`] read format 1.
+pub const FIRST_RELEASE_VIEW: &str = "CREATE VIEW offers AS TABLE streams";
 pub const COUNT_EXPIRED: &str = "SELECT count(*) FROM events WHERE type = 'order_expired'";
 /// The most seconds by which an order expired after its deadline.
 pub const LATEST_EXPIRY: &str = "

@@ -25,6 +25,8 @@ pub struct Lab {
     pub stores: Stores,
     /// Added to the settings of servers started from now on, until the next reset.
     pub settings: Vec<(&'static str, String)>,
+    /// Another build of seckill, to run in place of this one.
+    pub binary: Option<std::path::PathBuf>,
     /// Finished orders a second of tuned Redis, once measured.
     pub tuned_rate: Option<f64>,
     http: reqwest::Client,
@@ -46,7 +48,7 @@ impl Lab {
         let dir = TempDir::new()?;
         let (stores, http) =
             (Stores::start(dir.path(), "bench")?, reqwest::Client::builder().no_proxy().build()?);
-        Ok(Self { stores, settings: Vec::new(), tuned_rate: None, http, dir })
+        Ok(Self { stores, settings: Vec::new(), binary: None, tuned_rate: None, http, dir })
     }
 
     /// Empties every store, so that no measurement inherits another's data or dirty pages.
@@ -97,7 +99,10 @@ impl Lab {
 
     /// This executable, with the settings of a server.
     pub fn command(&self, args: &[&str]) -> Result<Command> {
-        let mut command = Command::new(std::env::current_exe()?);
+        let (mut command, args) = match &self.binary {
+            Some(binary) => (Command::new(binary), &args[1..]),
+            None => (Command::new(std::env::current_exe()?), args),
+        };
         command
             .args(args)
             .env_clear()

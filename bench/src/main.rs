@@ -48,6 +48,9 @@ struct Args {
     /// Draw the rush as an SVG chart
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
+    /// In upgrade, the full path of a `seckill` built from release 0.1.0
+    #[arg(long, value_name = "FILE")]
+    first_release: Option<PathBuf>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,

@@ -10,6 +10,7 @@ mod routes;
 mod rush;
 mod shapes;
 mod snapshot;
+mod upgrade;
 
 use anyhow::Result;
 
@@ -39,6 +40,8 @@ pub enum Suite {
     Routes,
     /// Ten thousand finished offers and no traffic
     Idle,
+    /// Migrating a million orders; needs --first-release
+    Upgrade,
 }
 
 impl Suite {
@@ -56,6 +59,7 @@ impl Suite {
             Self::Snapshot => snapshot::run(lab, args).await,
             Self::Routes => routes::run(lab).await,
             Self::Idle => idle::run(lab).await,
+            Self::Upgrade => upgrade::run(lab, args.first_release.as_deref()).await,
         }
     }
 }
