@@ -82,9 +82,12 @@ ALTER TABLE order_details
         GENERATED ALWAYS AS (('x' || encode(substring(uuid_send(order_id) FROM 7 FOR 4), 'hex'))::bit(32)::int) STORED,
     -- Fingerprints of the addresses and metadata that the order had before. They tell a late
     -- retry of an earlier request from a request with something new.
-    ADD replaced bigint[];
-ALTER TABLE order_details ALTER stream DROP EXPRESSION, ADD PRIMARY KEY (stream, order_id);
-CREATE INDEX order_details_by_buyer ON order_details (hashtext(buyer));
+    ADD replaced bigint[],
+    ADD buyer_hash integer NOT NULL GENERATED ALWAYS AS (hashtext(buyer)) STORED;
+ALTER TABLE order_details ALTER stream DROP EXPRESSION;
+-- Whoever has an order has its buyer too, so one index serves both kinds of look-up. A second
+-- would be written under the offers' locks.
+ALTER TABLE order_details ADD PRIMARY KEY (buyer_hash, stream, order_id);
 
 CREATE TABLE erasures (
     id       bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -128,15 +131,21 @@ EXCEPTION WHEN lock_not_available THEN
     RETURN false;
 END $$;
 
--- Takes streams' write locks in the order given, and answers with a row for each, in that order.
--- After one wait has timed out, it takes only the locks that are free. `state` is `locked`,
--- `timed_out` or `busy`; `version` is NULL if there is no such stream. `now` is the
--- clock, read under the locks, in microseconds since 1970, and `waited` is how long they took.
+-- Takes streams' write locks in the order given, and answers with their heads and with the blocks
+-- after the versions that the caller has, which are `known`. There is a row for each such block, or
+-- one without a block. `place` counts the streams from 1.
 --
--- `seen` is a version that the caller has found each stream to have, or 0. The head is quicker to
--- find from there. If a restore has taken the stream back before it, `version` is 0.
-CREATE FUNCTION lock_streams(wanted integer[], seen bigint[], patience text)
-RETURNS TABLE (state text, version bigint, hash bytea, now bigint, waited bigint)
+-- After one wait has timed out, it takes only the locks that are free. `state` is `locked`,
+-- `timed_out` or `busy`; `head_version` is NULL if there is no such stream. `now` is the clock, read
+-- under the locks, and `waited` is how many microseconds they took. A stream's blocks are left out
+-- if they would take the answer past `most_events`.
+--
+-- `seen` is a version that an earlier call found each stream to have, or 0. The head is quicker to
+-- find from there. If a restore has taken the stream back before it, `head_version` is 0.
+CREATE FUNCTION lock_streams(wanted integer[], known bigint[], seen bigint[], patience text, most_events bigint)
+RETURNS TABLE (stream integer, version bigint, type text, schema_version smallint, at timestamptz,
+               actor text, data json, created boolean, order_ids uuid[], buyer_ids text[], hashes bytea,
+               place bigint, state text, head_version bigint, head_hash bytea, now timestamptz, waited bigint)
 LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     started timestamptz := clock_timestamp();
@@ -147,26 +156,35 @@ BEGIN
     PERFORM set_config('lock_timeout', patience, true),
             set_config('idle_in_transaction_session_timeout', '3s', true),
             set_config('tcp_user_timeout', '3s', true);
-    FOR place IN 1 .. cardinality(wanted) LOOP
-        CONTINUE WHEN pg_try_advisory_xact_lock(1936026475, wanted[place]);
+    FOR i IN 1 .. cardinality(wanted) LOOP
+        CONTINUE WHEN pg_try_advisory_xact_lock(1936026475, wanted[i]);
         IF NOT may_wait THEN
-            states[place] := 'busy';
-        ELSIF NOT wait_for_stream(wanted[place]) THEN
-            states[place] := 'timed_out';
+            states[i] := 'busy';
+        ELSIF NOT wait_for_stream(wanted[i]) THEN
+            states[i] := 'timed_out';
             may_wait := false;
         END IF;
     END LOOP;
     clock := clock_timestamp();
-    now := extract(epoch FROM clock) * 1e6;
+    now := date_trunc('milliseconds', clock);
     waited := extract(epoch FROM clock - started) * 1e6;
     -- A statement of its own, so that its snapshot is from after the locks.
-    RETURN QUERY SELECT w.state, coalesce(h.version, CASE WHEN w.seen > 0 THEN 0 END), coalesce(h.hash, ''), now, waited
-    FROM unnest(wanted, seen, states) w (stream, seen, state)
-    LEFT JOIN LATERAL (
-        (SELECT b.version, substring(b.hashes FROM length(b.hashes) - 31) AS hash FROM blocks b
-         WHERE w.seen > 0 AND b.stream = w.stream AND b.version >= w.seen ORDER BY b.version DESC LIMIT 1)
-        UNION ALL
-        (SELECT h.version, h.hash FROM heads h WHERE w.seen = 0 AND h.stream = w.stream OFFSET 0)) h ON true;
+    RETURN QUERY
+    SELECT b.stream, b.version, b.type, b.schema_version, b.at, b.actor, b.data, b.created, b.order_ids,
+           b.buyer_ids, b.hashes, s.place, s.state, s.version, s.hash, now, waited
+    FROM (SELECT w.*, coalesce(h.version, CASE WHEN w.seen > 0 THEN 0 END) AS version, coalesce(h.hash, '') AS hash,
+                 w.state = 'locked' AND h.version - w.known BETWEEN 1 AND most_events
+                     AND sum(h.version - w.known) FILTER (WHERE h.version - w.known BETWEEN 1 AND most_events)
+                         OVER (ROWS UNBOUNDED PRECEDING) <= most_events AS is_near
+          FROM unnest(wanted, known, seen, states) WITH ORDINALITY w (stream, known, seen, state, place)
+          LEFT JOIN LATERAL (
+              (SELECT b.version, substring(b.hashes FROM length(b.hashes) - 31) AS hash FROM blocks b
+               WHERE w.seen > 0 AND b.stream = w.stream AND b.version >= w.seen ORDER BY b.version DESC LIMIT 1)
+              UNION ALL
+              (SELECT h.version, h.hash FROM heads h WHERE w.seen = 0 AND h.stream = w.stream OFFSET 0)) h ON true) s
+    LEFT JOIN LATERAL (SELECT * FROM blocks b
+                       WHERE s.is_near AND b.stream = s.stream AND b.version > s.known AND b.version <= s.version
+                       ORDER BY b.version OFFSET 0) b ON true;
 END $$;
 
 -- An offer's row after a commit in which the offer itself changed.
@@ -175,11 +193,13 @@ CREATE TYPE offer_change AS (
     updated_at timestamptz, listed boolean, due_at timestamptz
 );
 
+CREATE TYPE details_change AS (order_id uuid, buyer text, address json, metadata json, stream integer);
+
 -- Appends to `streams`, whose locks the transaction holds. With `index_later`, the blocks are left
 -- to `index_orders`. In `changed_details`, a NULL address or metadata leaves what is stored.
 CREATE FUNCTION append(
     streams integer[], new_blocks blocks[], changed_offers offer_change[], new_payments payments[],
-    new_details order_details[], changed_details order_details[], index_later boolean)
+    new_details details_change[], changed_details details_change[], index_later boolean)
 RETURNS void
 -- Planning these statements each time would cost more than running them.
 LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
@@ -217,11 +237,12 @@ BEGIN
         INSERT INTO payments SELECT * FROM unnest(new_payments);
     END IF;
     IF cardinality(new_details) > 0 THEN
-        INSERT INTO order_details SELECT * FROM unnest(new_details);
+        INSERT INTO order_details (order_id, buyer, address, metadata, stream) SELECT * FROM unnest(new_details);
     END IF;
     IF cardinality(changed_details) > 0 THEN
-        INSERT INTO order_details AS stored SELECT * FROM unnest(changed_details)
-        ON CONFLICT (stream, order_id) DO UPDATE
+        INSERT INTO order_details AS stored (order_id, buyer, address, metadata, stream)
+        SELECT * FROM unnest(changed_details)
+        ON CONFLICT (buyer_hash, stream, order_id) DO UPDATE
         SET address = coalesce(excluded.address, stored.address),
             metadata = coalesce(excluded.metadata, stored.metadata),
             replaced = stored.replaced || array_remove(ARRAY[hashtextextended(stored.address::text, 1),

@@ -110,11 +110,11 @@ pub(crate) async fn get_order_details(
     Caller(actor): Caller,
     Id(id): Id<OrderId>,
 ) -> ApiResult {
-    match &actor {
+    let order = match &actor {
         Actor::Buyer(buyer) => own_order(&api, buyer, id).await?,
         _ => api.models.order(id).await?.ok_or(Refusal::NoSuchOrder)?,
     };
-    Ok(Answer::ok(&wire_details(api.store().personal_data.details(&[id]).await?.remove(&id))))
+    Ok(Answer::ok(&wire_details(api.store().personal_data.details(&[order]).await?.remove(&id))))
 }
 
 #[derive(Deserialize, IntoParams)]

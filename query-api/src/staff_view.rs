@@ -13,15 +13,13 @@ pub(crate) async fn as_seen_by(
     store: &Store,
     orders: Vec<domain::Order>,
 ) -> store::Result<Vec<Order>> {
-    let mut orders: Vec<_> = orders.into_iter().map(Order::from).collect();
-    if staff.has(Role::Fulfilment) {
-        let mut details = store
-            .personal_data
-            .details(&orders.iter().map(|order| order.id).collect::<Vec<_>>())
-            .await?;
-        for order in &mut orders {
-            order.details = Some(wire_details(details.remove(&order.id)));
-        }
-    }
-    Ok(orders)
+    let mut details = match staff.has(Role::Fulfilment) {
+        true => Some(store.personal_data.details(&orders).await?),
+        false => None,
+    };
+    let as_seen = |order: domain::Order| {
+        let details = details.as_mut().map(|details| wire_details(details.remove(&order.id)));
+        Order { details, ..order.into() }
+    };
+    Ok(orders.into_iter().map(as_seen).collect())
 }

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use seckill::local::free_port;
 use serde_json::json;
 
@@ -59,7 +59,8 @@ pub async fn run(lab: &mut Lab, first_release: Option<&Path>) -> Result<()> {
     let migrating = succeed(lab, &["migrate"], Stdio::null())?;
     let late = buyers(&targets, [STEPS * STEP]);
     let refused = Load { connections: 1, ..Load::new(&old, Requests::reservations(&late)) };
-    refused.run().await?.rate_of(500).context("the first release went on selling")?;
+    let answers = refused.run().await?;
+    ensure!(answers.count(500) + answers.count(503) == 1, "the first release went on selling");
     ensure!(
         lab.post(&old, "/v1/admin/offers/phone-0/pause", &json!({})).await.is_err(),
         "it paused"

@@ -222,13 +222,6 @@ impl Lease {
         self.simple(sql).await
     }
 
-    /// Runs `sql` as a whole transaction in one round trip. It holds no user's text.
-    pub async fn transact(&mut self, sql: &str) -> Result<Vec<PgRow>> {
-        let rows = self.begin(&format!("{sql}; COMMIT")).await?;
-        self.in_transaction = false;
-        Ok(rows)
-    }
-
     /// Tells a commit that Postgres refused from one whose outcome is not known.
     pub async fn commit(&mut self) -> Result<(), CommitError> {
         let (db, mut was_refused) = (self.db.clone(), false);

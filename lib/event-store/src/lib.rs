@@ -23,7 +23,7 @@ pub use format::{Block, Decoder, Encoder, ExportLine, Hash, Head, LineWriter, Re
 pub use identity::Identity;
 pub use log::{
     Access, Append, Commit, CommitError, CreateOutcome, EventsAfter, Heads, LockState, Locked, Log,
-    Problem, Reading, Replica, Scope, StreamHead, Transaction, Until, Verdict, Verifier,
+    Problem, Reading, Replica, Scope, StreamHead, Transaction, Until, Verdict, Verifier, Wanted,
 };
 pub use offers::{OfferCursor, Offers, Snapshot};
 pub use orders::{OrderFilter, OrderPage, Orders, SearchCursor};

@@ -56,9 +56,8 @@ pub(crate) struct DetailsRow<'a> {
     address: Option<Json<'a>>,
     metadata: Option<Json<'a>>,
     stream: i32,
-    replaced: Option<Vec<i64>>,
 }
-row_type!(DetailsRow<'_>, "order_details");
+row_type!(DetailsRow<'_>, "details_change");
 
 /// A commit's details. New rows are kept apart because a plain insert costs half of an upsert.
 pub(crate) struct DetailsRows<'a> {
@@ -80,7 +79,6 @@ impl<'a> DetailsRows<'a> {
                 address: part(&details.address),
                 metadata: part(&details.metadata),
                 stream: order.stream().0,
-                replaced: None,
             };
             if *write == DetailsWrite::Insert {
                 new.push(row);
@@ -132,13 +130,15 @@ impl PersonalData {
     }
 
     /// Orders without details are left out.
-    pub async fn details(&self, orders: &[OrderId]) -> Result<HashMap<OrderId, Details>> {
-        let sql = "SELECT d.* FROM unnest($1::int[], $2::uuid[]) wanted (stream, order_id),
+    pub async fn details(&self, orders: &[Order]) -> Result<HashMap<OrderId, Details>> {
+        let sql = "SELECT d.* FROM unnest($1::int[], $2::uuid[], $3::text[]) wanted (stream, order_id, buyer),
                    LATERAL (SELECT order_id, address, metadata FROM order_details
-                            WHERE stream = wanted.stream AND order_id = wanted.order_id OFFSET 0) d";
+                            WHERE buyer_hash = hashtext(wanted.buyer)
+                              AND stream = wanted.stream AND order_id = wanted.order_id OFFSET 0) d";
         let query = sqlx::query(sql)
-            .bind(array(orders, |id| id.stream().0))
-            .bind(array(orders, |id| Uuid(*id)));
+            .bind(array(orders, |order| order.id.stream().0))
+            .bind(array(orders, |order| Uuid(order.id)))
+            .bind(array(orders, |order| order.buyer.as_str()));
         let mut found = HashMap::default();
         for row in self.db.fetch(query).await? {
             let details = Details { address: row.json(1)?, metadata: row.json(2)? };
@@ -152,7 +152,7 @@ impl PersonalData {
         let sql = "SELECT address, erased OR (hashtextextended($3, 1) = ANY (replaced)) IS TRUE,
                           metadata, erased OR (hashtextextended($4, 2) = ANY (replaced)) IS TRUE
                    FROM (SELECT EXISTS (SELECT FROM erasures WHERE buyer_id = $5 AND at >= $6)) e (erased)
-                   LEFT JOIN order_details ON stream = $1 AND order_id = $2";
+                   LEFT JOIN order_details ON buyer_hash = hashtext($5) AND stream = $1 AND order_id = $2";
         let query = sqlx::query(sql)
             .bind(order.id.stream().0)
             .bind(Uuid(order.id))
@@ -176,7 +176,7 @@ impl PersonalData {
     /// The distinct addresses on the buyer's last hundred orders, newest first.
     pub async fn addresses(&self, buyer: &BuyerId) -> Result<Vec<JsonObject>> {
         let sql = "WITH mine AS MATERIALIZED (SELECT order_id, address FROM order_details
-                                              WHERE hashtext(buyer) = hashtext($1) AND buyer = $1)
+                                              WHERE buyer_hash = hashtext($1) AND buyer = $1)
                    SELECT address FROM mine ORDER BY order_id DESC LIMIT 100";
         let mut addresses = Vec::new();
         for row in self.db.fetch(sqlx::query(sql).bind(buyer.as_str())).await? {
@@ -189,7 +189,7 @@ impl PersonalData {
     /// Deletes a buyer's details, and records who did.
     pub async fn erase(&self, buyer: &BuyerId, actor: &Actor) -> Result<Erasure, CommitError> {
         let sql = "WITH erased AS (DELETE FROM order_details
-                                   WHERE hashtext(buyer) = hashtext($1) AND buyer = $1 RETURNING 1)
+                                   WHERE buyer_hash = hashtext($1) AND buyer = $1 RETURNING 1)
                    INSERT INTO erasures (buyer_id, actor, orders) SELECT $1, $2, count(*) FROM erased
                    RETURNING id, at, buyer_id, actor, orders";
         let erasing = async {

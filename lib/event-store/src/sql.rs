@@ -104,9 +104,7 @@ pub(crate) trait Columns {
 
     /// The version at `index` and the hash after it.
     fn head(&self, index: usize) -> Result<Head> {
-        // An owned value also decodes from the text form, in which `lock_streams` answers.
-        let hash: Vec<u8> = self.get_as(index + 1)?;
-        Ok(Head { version: self.count(index)?, hash: Hash::from_stored(&hash) })
+        Ok(Head { version: self.count(index)?, hash: Hash::from_stored(self.get_as(index + 1)?) })
     }
 
     fn optional_time(&self, index: usize) -> Result<Option<Timestamp>> {

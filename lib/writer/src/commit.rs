@@ -4,14 +4,14 @@ use std::{panic::AssertUnwindSafe, time::Duration};
 
 use futures_util::FutureExt;
 use seckill_domain::{Command, Failure, PaymentOwners};
-use seckill_event_store::{Access, CommitError, Error, Head, Locked};
+use seckill_event_store::{Access, CommitError, Error, Locked};
 use tokio::time::Instant;
 
 use crate::{
     dispatch::Committer,
     limit,
     log::{Log, Transaction},
-    turn::{Context, Decision, Setback, Turn},
+    turn::{Context, Decision, Turn},
 };
 
 /// An offer whose lock takes longer than this drops out of the batch.
@@ -79,23 +79,20 @@ impl<L: Log> Committer<L> {
     async fn try_commit(&self, turns: &mut [Turn]) -> Result<Outcome, Error> {
         let asked = Instant::now();
         turns.iter_mut().for_each(|turn| turn.work.refuse_overdue(asked));
-        let turns = Vec::from_iter(turns.iter_mut().filter(|turn| turn.takes_part()));
-        let streams = Vec::from_iter(turns.iter().map(|turn| (turn.stream(), turn.state.seen_at)));
-        let Some(&(any_stream, _)) = streams.first() else {
+        let mut turns = Vec::from_iter(turns.iter_mut().filter(|turn| turn.takes_part()));
+        let wanted = Vec::from_iter(turns.iter().map(|turn| turn.wanted()));
+        let Some(any_stream) = wanted.first().map(|first| first.stream) else {
             return Ok(Outcome::Confirmed);
         };
         // A batch that records nothing, as after a sell-out, needs only one round trip.
         let will_write = turns.iter().any(|turn| turn.expects_to_write());
         let access = if will_write { Access::Write } else { Access::Read };
         let Locked { states, now, read_after, mut transaction } =
-            self.log.lock(&streams, access, LOCK_PATIENCE).await?;
+            self.log.lock(&wanted, access, LOCK_PATIENCE, MAX_CATCH_UP).await?;
         metrics::histogram!("seckill_lock_wait_seconds").record(asked.elapsed());
 
-        let locked = turns.into_iter().zip(states).filter_map(|(turn, lock)| {
-            let head = turn.accept(lock)?;
-            Some((turn, head))
-        });
-        let mut turns = self.catch_up(&mut transaction, locked.collect()).await?;
+        turns.iter_mut().zip(states).for_each(|(turn, lock)| turn.catch_up(lock));
+        turns.retain(|turn| turn.takes_part());
         // A command may rest on the heads and the clock only if it arrived before they were read.
         self.queues.lock().top_up(&mut turns, read_after.into());
         let owners = payment_owners(&mut transaction, &turns).await?;
@@ -133,34 +130,6 @@ impl<L: Log> Committer<L> {
             turn.needs_write_lock = true;
         }
         Ok(failure)
-    }
-
-    /// Applies what other instances have appended, and returns the turns that are at their heads.
-    async fn catch_up<'a>(
-        &self,
-        transaction: &mut L::Transaction,
-        mut locked: Vec<(&'a mut Turn, Head)>,
-    ) -> Result<Vec<&'a mut Turn>, Error> {
-        let (mut stretches, mut room) = (Vec::new(), MAX_CATCH_UP);
-        for (turn, head) in &mut locked {
-            let known = turn.state.replica.head();
-            let missing = head.version.saturating_sub(known.version);
-            if (1..=room).contains(&missing) {
-                room -= missing;
-                stretches.push((turn.stream(), known.version, head.version));
-            } else if known != *head {
-                turn.setback = Some(Setback::NeedsLoad);
-            }
-        }
-        if !stretches.is_empty() {
-            let mut found = transaction.events_between(&stretches).await?;
-            for (turn, head) in &mut locked {
-                if let Some(records) = found.remove(&turn.stream()) {
-                    turn.catch_up(records, *head);
-                }
-            }
-        }
-        Ok(locked.into_iter().map(|(turn, _)| turn).filter(|turn| turn.takes_part()).collect())
     }
 
     fn answer(&self, decided: Vec<(&mut Turn, Decision)>, was_committed: bool) {

@@ -3,10 +3,9 @@
 
 use std::time::Duration;
 
-use foldhash::HashMap;
 use seckill_domain::{PaymentId, PaymentOwners, StreamId};
 use seckill_event_store::{
-    self as store, Access, Append, CommitError, EventsAfter, Head, Locked, Record, Result,
+    self as store, Access, Append, CommitError, EventsAfter, Head, Locked, Result, Wanted,
 };
 
 pub(crate) trait Log: Send + Sync + 'static {
@@ -14,9 +13,10 @@ pub(crate) trait Log: Send + Sync + 'static {
 
     fn lock(
         &self,
-        streams: &[(StreamId, u64)],
+        wanted: &[Wanted],
         access: Access,
         patience: Duration,
+        most_events: u64,
     ) -> impl Future<Output = Result<Locked<Self::Transaction>>> + Send;
 
     fn events_after(
@@ -32,11 +32,6 @@ pub(crate) trait Log: Send + Sync + 'static {
 }
 
 pub(crate) trait Transaction: Send {
-    fn events_between(
-        &mut self,
-        stretches: &[(StreamId, u64, u64)],
-    ) -> impl Future<Output = Result<HashMap<StreamId, Vec<Record>>>> + Send;
-
     fn payment_owners(
         &mut self,
         payments: &[&PaymentId],
@@ -56,11 +51,12 @@ impl Log for store::Log {
 
     async fn lock(
         &self,
-        streams: &[(StreamId, u64)],
+        wanted: &[Wanted],
         access: Access,
         patience: Duration,
+        most_events: u64,
     ) -> Result<Locked<Self::Transaction>> {
-        Self::lock(self, streams, access, patience).await
+        Self::lock(self, wanted, access, patience, most_events).await
     }
 
     async fn events_after(&self, stream: StreamId, cursor: Head) -> Result<EventsAfter> {
@@ -73,13 +69,6 @@ impl Log for store::Log {
 }
 
 impl Transaction for store::Transaction {
-    async fn events_between(
-        &mut self,
-        stretches: &[(StreamId, u64, u64)],
-    ) -> Result<HashMap<StreamId, Vec<Record>>> {
-        Self::events_between(self, stretches).await
-    }
-
     async fn payment_owners(&mut self, payments: &[&PaymentId]) -> Result<PaymentOwners> {
         Self::payment_owners(self, payments).await
     }

@@ -7,7 +7,7 @@ use seckill_domain::{
     Timestamp, Undo,
 };
 use seckill_event_store::{
-    Append, Commit, DetailsUpdate, Encoder, Head, LockState, Record, Replica, Run,
+    Append, Commit, DetailsUpdate, Encoder, Head, LockState, Record, Replica, Run, Wanted,
 };
 
 use crate::{
@@ -24,7 +24,7 @@ pub(crate) struct OfferState {
     /// The last load met an event that it cannot use. Only another load can find that mended.
     pub is_damaged: bool,
     /// The version at which the stream's head last agreed with memory; 0 if it has not yet.
-    pub seen_at: u64,
+    seen_at: u64,
     /// The version through which the stream is known to be on disk, and on any standby.
     durable_to: u64,
     /// The database's clock when the lock was last held.
@@ -129,12 +129,22 @@ impl Turn {
         self.needs_write_lock || self.work.due_work || self.work.jobs().any(writes)
     }
 
-    /// The stream's head, or `None` if the turn cannot go on in this batch.
-    pub fn accept(&mut self, lock: LockState) -> Option<Head> {
+    pub fn wanted(&self) -> Wanted {
+        Wanted {
+            stream: self.stream(),
+            known: self.state.replica.head().version,
+            seen: self.state.seen_at,
+        }
+    }
+
+    /// Brings memory to the head that was read under the lock, or drops out of the batch.
+    pub fn catch_up(&mut self, lock: LockState) {
         match lock {
-            LockState::At(head) => {
+            LockState::At { head, missed } => {
                 self.state.is_stuck = false;
-                return Some(head);
+                if head != self.state.replica.head() {
+                    self.apply(missed, head);
+                }
             }
             LockState::NoSuchStream => {
                 self.state.forget();
@@ -148,7 +158,6 @@ impl Turn {
             LockState::TimedOut => self.give_way(true),
             LockState::Busy => self.give_way(self.state.is_stuck),
         }
-        None
     }
 
     /// Drops out because of another transaction. A stuck offer is then tried apart from the others.
@@ -159,7 +168,7 @@ impl Turn {
 
     /// Applies the events that were read up to `head`. If they do not lead there from memory, a
     /// load will find out why.
-    pub fn catch_up(&mut self, records: Vec<Record>, head: Head) {
+    fn apply(&mut self, records: Vec<Record>, head: Head) {
         let run = Run { stream: self.stream(), previous: self.state.replica.head(), records };
         let is_chained = run.head() == head && run.first_break().is_none();
         if !is_chained

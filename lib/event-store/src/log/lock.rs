@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use foldhash::HashMap;
 use seckill_domain::{PaymentId, PaymentOwners, StreamId, Timestamp};
 
-use super::{block_columns, unpack_rows};
+use sqlx::postgres::PgRow;
+
+use super::rows::records;
 use crate::{
-    Head, Log, Record, Result,
+    Error, Head, Log, Record, Result,
     db::Lease,
     sql::{Columns, array},
 };
@@ -21,10 +22,23 @@ pub enum Access {
     Write,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A stream to lock, and how much of it the caller has.
+#[derive(Clone, Copy, Debug)]
+pub struct Wanted {
+    pub stream: StreamId,
+    pub known: u64,
+    /// A version that an earlier lock found the stream to have, or 0.
+    pub seen: u64,
+}
+
+#[derive(Clone, Debug)]
 pub enum LockState {
-    /// Locked, at this head.
-    At(Head),
+    /// Locked, at `head`. `missed` is the events after the known version, unchecked, or nothing if
+    /// there are too many.
+    At {
+        head: Head,
+        missed: Vec<Record>,
+    },
     NoSuchStream,
     /// Another writer kept the lock for the whole wait.
     TimedOut,
@@ -49,38 +63,34 @@ pub struct Transaction {
 }
 
 impl Log {
-    /// Takes the locks in the order given, in one round trip, waiting up to `patience` for each.
-    /// Each stream comes with a version that an earlier lock has found it to have, or 0.
+    /// Takes the locks in the order given, waiting up to `patience` for each. The same round trip
+    /// reads up to `most_events` that the caller lacks, since every further one prolongs the locks.
     pub async fn lock(
         &self,
-        streams: &[(StreamId, u64)],
+        wanted: &[Wanted],
         access: Access,
         patience: Duration,
+        most_events: u64,
     ) -> Result<Locked<Transaction>> {
-        let wanted = array(streams, |(stream, _)| stream.to_string()).join(",");
-        let (seen, millis) =
-            (array(streams, |(_, seen)| seen.to_string()).join(","), patience.as_millis());
-        let sql = format!("SELECT * FROM lock_streams('{{{wanted}}}', '{{{seen}}}', '{millis}ms')");
+        let query = sqlx::query("SELECT * FROM lock_streams($1, $2, $3, $4, $5)")
+            .bind(array(wanted, |one| one.stream.0))
+            .bind(array(wanted, |one| one.known.cast_signed()))
+            .bind(array(wanted, |one| one.seen.cast_signed()))
+            .bind(format!("{}ms", patience.as_millis()))
+            .bind(most_events.cast_signed());
         let mut lease = self.db.lease().await?;
+        if access == Access::Write {
+            lease.begin("SET LOCAL idle_in_transaction_session_timeout = '3s'").await?;
+        }
         let sent = Instant::now();
-        let rows = match access {
-            Access::Read => lease.transact(&sql).await?,
-            Access::Write => lease.begin(&sql).await?,
-        };
-        let states = rows.iter().map(|row| {
-            Ok(match row.get_as(0)? {
-                "timed_out" => LockState::TimedOut,
-                "busy" => LockState::Busy,
-                _ if row.get_as::<Option<i64>>(1)?.is_none() => LockState::NoSuchStream,
-                _ => LockState::At(row.head(1)?),
-            })
-        });
+        let rows = lease.fetch(query).await?;
         let first = rows.first().ok_or(sqlx::Error::RowNotFound)?;
-        let waited = Duration::from_micros(first.get_as::<i64>(4)?.max(0).unsigned_abs());
+        let waited = Duration::from_micros(first.get_as::<i64>(16)?.max(0).unsigned_abs());
+        let streams = rows.chunk_by(|one, next| one.count(11).ok() == next.count(11).ok());
         Ok(Locked {
-            states: states.collect::<Result<_>>()?,
-            now: Timestamp::from_millis(Timestamp::from_micros(first.get_as(3)?).millis()),
             read_after: Instant::now().min(sent + waited),
+            states: (1..).zip(streams).map(lock_state).collect::<Result<_>>()?,
+            now: first.time(15)?,
             transaction: Transaction { lease, access },
         })
     }
@@ -102,37 +112,25 @@ impl Log {
     }
 }
 
-impl Transaction {
-    /// For each `(stream, after, through)`, the blocks that end in that stretch, unchecked.
-    pub async fn events_between(
-        &mut self,
-        stretches: &[(StreamId, u64, u64)],
-    ) -> Result<HashMap<StreamId, Vec<Record>>> {
-        let sql = concat!(
-            "SELECT ",
-            block_columns!(),
-            " FROM unnest($1::int[], $2::bigint[], $3::bigint[]) stretch (stream, after, through),
-              LATERAL (SELECT * FROM blocks WHERE stream = stretch.stream AND version > after
-                       AND version <= through ORDER BY version) b"
-        );
-        let query = sqlx::query(sql)
-            .bind(array(stretches, |(stream, ..)| stream.0))
-            .bind(array(stretches, |(_, after, _)| after.cast_signed()))
-            .bind(array(stretches, |(.., through)| through.cast_signed()));
-        let room = |(stream, after, through): &(_, u64, u64)| {
-            (*stream, Vec::with_capacity((through - after) as usize))
-        };
-        let mut found: HashMap<_, _> = stretches.iter().map(room).collect();
-        unpack_rows(
-            &self.lease.fetch(query).await?,
-            |_| true,
-            |stream, record| {
-                found.entry(stream).or_default().push(record);
-            },
-        )?;
-        Ok(found)
+/// From the rows that `lock_streams` has for one stream.
+fn lock_state((place, rows): (u64, &[PgRow])) -> Result<LockState> {
+    // Sorting the rows in Postgres would copy every block once more.
+    if rows[0].count(11)? != place {
+        return Err(Error::Unexpected("lock_streams answered out of order".to_owned()));
     }
+    let is_null = |column| rows[0].get_as::<Option<i64>>(column).map(|value| value.is_none());
+    Ok(match rows[0].get_as(12)? {
+        "timed_out" => LockState::TimedOut,
+        "busy" => LockState::Busy,
+        _ if is_null(13)? => LockState::NoSuchStream,
+        _ => {
+            let missed = if is_null(1)? { Vec::new() } else { records(rows)? };
+            LockState::At { head: rows[0].head(13)?, missed }
+        }
+    })
+}
 
+impl Transaction {
     /// The orders that any of these payments have been reported on.
     pub async fn payment_owners(&mut self, payments: &[&PaymentId]) -> Result<PaymentOwners> {
         let sql = "SELECT payment_id, order_id FROM payments WHERE payment_id = ANY ($1)";

@@ -2,12 +2,12 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use foldhash::HashMap;
 use parking_lot::{Mutex, MutexGuard};
 use rand::{RngExt, rngs::StdRng};
 use seckill_domain::{OrderId, PaymentId, PaymentOwners, StreamId, Timestamp};
 use seckill_event_store::{
     Access, Append, CommitError, Error, EventsAfter, Head, LockState, Locked, Record, Result, Run,
+    Wanted,
 };
 use tokio::{
     sync::OwnedMutexGuard,
@@ -129,30 +129,38 @@ impl log::Log for Database {
 
     async fn lock(
         &self,
-        streams: &[(StreamId, u64)],
+        wanted: &[Wanted],
         access: Access,
         patience: Duration,
+        most_events: u64,
     ) -> Result<Locked<Transaction>> {
         self.travel().await?;
         let skips = access == Access::Read && self.state().bug == Some(Bug::ReadsSkipTheLock);
-        let (mut locks, mut missed) = (Vec::new(), Vec::new());
-        for (stream, _) in streams {
-            let may_wait = missed.iter().all(Option::is_none);
+        let (mut locks, mut refusals) = (Vec::new(), Vec::new());
+        for Wanted { stream, .. } in wanted {
+            let may_wait = refusals.iter().all(Option::is_none);
             let wait = if may_wait && !skips { patience } else { Duration::ZERO };
             let lock = timeout(wait, self.lock_of(*stream).lock_owned()).await.ok();
             let refusal = if may_wait { LockState::TimedOut } else { LockState::Busy };
-            missed.push(Some(refusal).filter(|_| lock.is_none() && !skips));
+            refusals.push(Some(refusal).filter(|_| lock.is_none() && !skips));
             locks.extend(lock);
         }
         let locked = {
             let state = self.state();
-            let at_head = |((stream, seen), missed): (&(StreamId, u64), Option<_>)| {
-                let head = Some(state.head(*stream)).filter(|head| head.version >= *seen);
-                missed.unwrap_or(LockState::At(head.unwrap_or_default()))
+            let at_head = |(wanted, refusal): (&Wanted, Option<_>)| {
+                let head =
+                    Some(state.head(wanted.stream)).filter(|head| head.version >= wanted.seen);
+                let head = head.unwrap_or_default();
+                let is_near = head.version <= wanted.known + most_events;
+                let is_missed = |record: &&Record| {
+                    is_near && (wanted.known + 1..=head.version).contains(&record.version)
+                };
+                let missed = state.records(wanted.stream).filter(is_missed).cloned().collect();
+                refusal.unwrap_or(LockState::At { head, missed })
             };
             locks.retain(|_| access == Access::Write);
             Locked {
-                states: streams.iter().zip(missed).map(at_head).collect(),
+                states: wanted.iter().zip(refusals).map(at_head).collect(),
                 now: state.now(),
                 read_after: Instant::now().into_std(),
                 transaction: Transaction { database: self.clone(), era: state.era, locks },
@@ -211,19 +219,6 @@ impl Transaction {
 }
 
 impl log::Transaction for Transaction {
-    async fn events_between(
-        &mut self,
-        stretches: &[(StreamId, u64, u64)],
-    ) -> Result<HashMap<StreamId, Vec<Record>>> {
-        self.call().await?;
-        let state = self.database.state();
-        let read = |&(stream, after, through): &(StreamId, u64, u64)| {
-            let within = |record: &&Record| (after + 1..=through).contains(&record.version);
-            (stream, state.records(stream).filter(within).cloned().collect())
-        };
-        Ok(stretches.iter().map(read).collect())
-    }
-
     async fn payment_owners(&mut self, payments: &[&PaymentId]) -> Result<PaymentOwners> {
         self.call().await?;
         let mut owners = PaymentOwners::default();
