@@ -47,7 +47,7 @@ async fn index_when_calm(store: &Store, feed: &Feed, events: &AtomicU64) {
         };
         sleep_until(since + WINDOW).await;
         let indexing = async |stream| while is_calm() && index_next(store, stream).await {};
-        stream::iter(streams).for_each_concurrent(STREAMS_AT_ONCE, |stream| indexing(stream)).await;
+        stream::iter(streams).for_each_concurrent(STREAMS_AT_ONCE, indexing).await;
         // A rush that is still on is looked at again at once, so that its end is not missed.
         if !is_calm() {
             scans.mark_changed();

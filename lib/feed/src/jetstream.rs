@@ -36,7 +36,7 @@ use crate::{
 
 const DEADLINE: Duration = Duration::from_secs(2);
 /// In writes to a view. A round wakes NATS and every process that listens.
-const COST_OF_ROUND: usize = 4;
+const COST_OF_ROUND: usize = 1;
 const COST_OF_MESSAGE: usize = 2;
 /// With this many busy offers, runs are short. Another instance's runs between this one's are then
 /// published again, because that joins them all into one message.

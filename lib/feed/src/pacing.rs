@@ -9,8 +9,7 @@ use tokio::{
     time::{Instant, sleep_until, timeout},
 };
 
-const SHORTEST: Duration = Duration::from_millis(4);
-const FOR_EACH_WRITE: Duration = Duration::from_millis(2);
+const FOR_EACH_WRITE: Duration = Duration::from_millis(3);
 const LONGEST: Duration = Duration::from_millis(750);
 /// With no new events for this long, there is nothing to wait for.
 const LULL: Duration = Duration::from_millis(40);
@@ -31,7 +30,7 @@ impl Pacer {
 
     /// Waits in proportion to the `cost` of a round, in writes to a view, but not into a lull.
     pub async fn let_events_gather(&self, cost: usize) {
-        let pause = (FOR_EACH_WRITE * cost.min(10_000) as u32).clamp(SHORTEST, LONGEST);
+        let pause = (FOR_EACH_WRITE * cost.min(10_000) as u32).min(LONGEST);
         let lull = self.lull.notified();
         if self.next_lull().is_some() {
             let _ = timeout(pause, lull).await;
