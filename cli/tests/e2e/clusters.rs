@@ -48,7 +48,7 @@ async fn trade(app: &Api, round: &str) -> Vec<String> {
         app.admin().act(&format!("/v1/admin/offers/{id}/approve")).await.ok();
         let order = app.buyer("ann").buy(&id, json!({ "address": { "city": "Lyon" } })).await;
         app.buyer("ann").until_status(&order, "awaiting_payment").await;
-        app.pay(&order, "p").await.ok();
+        app.pay(&order, &order).await.ok();
         app.buyer("ann").until_status(&order, "paid").await;
         orders.push(order);
     }
