@@ -45,7 +45,8 @@ impl Driver {
         let home = TempDir::new().unwrap();
         let output = home.path().join("chromedriver.log");
         let process = Command::new("chromedriver")
-            .arg("--port=0")
+            // With port 0 it picks one that is free for IPv6, and exits if IPv4 has it in use.
+            .arg(format!("--port={}", seckill::local::free_port().unwrap()))
             .envs(["TMPDIR", "XDG_CONFIG_HOME"].map(|name| (name, home.path())))
             // Not UTC, so that a time typed into a page has to be converted.
             .env("TZ", "Asia/Shanghai")
