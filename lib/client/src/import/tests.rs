@@ -358,3 +358,11 @@ fn a_workbook_that_is_cut_short_is_refused() {
         assert_refused(&file[..length], &shanghai(), "not a readable xlsx");
     }
 }
+
+#[test]
+fn the_limit_on_lapsed_orders_is_five_unless_a_number_or_none_is_given() {
+    let column = |text| csv(&[("Max Lapsed Orders", text)]);
+    let limits = ["", "2", "None"].map(|text| offers(column(text))[0]["max_lapsed_orders"].clone());
+    assert_eq!(limits, [json!(5), json!(2), Value::Null]);
+    assert_refused(column("0"), &shanghai(), "for no limit, write none");
+}
