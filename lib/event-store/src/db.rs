@@ -199,7 +199,7 @@ impl Lease {
         // sqlx parses and binds in two round trips; a transaction keeps both on one server.
         let wrap = pooled && !self.in_transaction;
         if wrap {
-            self.begin("SET LOCAL idle_in_transaction_session_timeout = '3s'").await?;
+            self.begin_with_idle_limit().await?;
         }
         let db = self.db.clone();
         let call = query.persistent(!pooled).fetch_all(self.start_call());
@@ -220,6 +220,11 @@ impl Lease {
         self.in_transaction = true;
         let sql = format!("{} {first}", self.session().begin);
         self.simple(sql).await
+    }
+
+    /// Opens a transaction that Postgres ends if this process freezes in it.
+    pub async fn begin_with_idle_limit(&mut self) -> Result<()> {
+        self.begin("SET LOCAL idle_in_transaction_session_timeout = '3s'").await.map(drop)
     }
 
     /// Tells a commit that Postgres refused from one whose outcome is not known.

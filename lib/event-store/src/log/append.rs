@@ -97,8 +97,7 @@ impl Log {
 
     async fn begin(&self) -> Result<Transaction, CommitError> {
         let mut lease = self.db.lease().await.map_err(CommitError::NotWritten)?;
-        let settings = "SET LOCAL idle_in_transaction_session_timeout = '3s'";
-        lease.begin(settings).await.map_err(CommitError::NotWritten)?;
+        lease.begin_with_idle_limit().await.map_err(CommitError::NotWritten)?;
         Ok(Transaction { lease, access: Access::Write })
     }
 }

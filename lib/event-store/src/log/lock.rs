@@ -80,7 +80,7 @@ impl Log {
             .bind(most_events.cast_signed());
         let mut lease = self.db.lease().await?;
         if access == Access::Write {
-            lease.begin("SET LOCAL idle_in_transaction_session_timeout = '3s'").await?;
+            lease.begin_with_idle_limit().await?;
         }
         let sent = Instant::now();
         let rows = lease.fetch(query).await?;
