@@ -40,6 +40,9 @@ const SETTINGS: &[(&str, &str)] = &[
     ("SECKILL_METRICS_LISTEN", "Address and port for Prometheus metrics [none]"),
     ("SECKILL_LOGIN_URL", "The shop's login page, for the storefront; may hold {return_url}"),
     ("SECKILL_PAYMENT_URL", "The shop's payment page; may hold {order_id} and {return_url}"),
+    ("SECKILL_SHOP_NAME", "The name at the top of the pages; at most 60 characters"),
+    ("SECKILL_SHOP_LOGO_URL", "The picture beside that name"),
+    ("SECKILL_SHOP_COLOR", "The storefront's colour, such as #0a7d4f"),
     ("SECKILL_LOG", "Log filter, such as warn or seckill_writer=debug [info]"),
     ("SECKILL_URL", "For import and rehearse: the server [http://127.0.0.1:8080]"),
     ("SECKILL_API_KEY", "For import and rehearse: an admin key's secret"),
@@ -244,8 +247,23 @@ impl Environment {
             login_url: page("SECKILL_LOGIN_URL")?,
             payment_url: page("SECKILL_PAYMENT_URL")?,
             buyer_claim: self.parsed("SECKILL_JWT_BUYER_CLAIM")?,
+            shop_name: self.shop_name()?,
+            shop_logo_url: self.web_url("SECKILL_SHOP_LOGO_URL")?.map(String::from),
+            shop_colour: self.parsed("SECKILL_SHOP_COLOR")?,
             dev,
         })
+    }
+
+    fn shop_name(&self) -> Result<Option<String>> {
+        let name: Option<String> = self.parsed("SECKILL_SHOP_NAME")?;
+        let fits = |name: &str| {
+            (1..=60).contains(&name.chars().count()) && !name.contains(char::is_control)
+        };
+        ensure!(
+            name.as_deref().is_none_or(fits),
+            "SECKILL_SHOP_NAME must be 1 to 60 characters on one line"
+        );
+        Ok(name)
     }
 
     pub fn client(&self) -> Result<Client> {

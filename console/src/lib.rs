@@ -3,17 +3,21 @@
 //! The pages are embedded, load no code from elsewhere and run under a strict
 //! Content-Security-Policy. Nothing under `assets/dev/` is served unless [`Config::dev`] is set.
 
+mod colour;
+
 use std::collections::BTreeMap;
 
 use axum::{
     Router,
-    extract::Path,
+    extract::{Path, RawQuery},
     http::{HeaderMap, HeaderName, StatusCode, header},
-    response::{IntoResponse, Response},
+    response::{IntoResponse, Redirect, Response},
     routing::get,
 };
 use iso_currency::{Currency, IntoEnumIterator};
 use rust_embed::Embed;
+
+pub use crate::colour::Colour;
 
 /// Images may come from anywhere, because an offer names its own.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
@@ -39,6 +43,11 @@ pub struct Config {
     pub payment_url: Option<String>,
     /// The claim that names the buyer, if it is not `sub`.
     pub buyer_claim: Option<String>,
+    /// Replaces "Flash Sale" in the storefront and "seckill" in the console.
+    pub shop_name: Option<String>,
+    pub shop_logo_url: Option<String>,
+    /// The colour of the storefront's banner, buttons and prices.
+    pub shop_colour: Option<Colour>,
     /// Adds guest login, pretend payment and the demo sale's pictures.
     pub dev: bool,
 }
@@ -47,6 +56,12 @@ pub fn router(config: Config) -> Router {
     let dev = config.dev;
     let settings = settings(&config);
     let settings = async move || (COMMON_HEADERS, [(header::CONTENT_TYPE, JSON)], settings);
+    let colours = config.shop_colour.map(Colour::style_sheet).unwrap_or_default();
+    let colours = async move || (COMMON_HEADERS, [(header::CONTENT_TYPE, "text/css")], colours);
+    let without_slash = async |RawQuery(query): RawQuery| {
+        let query = query.map(|query| format!("?{query}")).unwrap_or_default();
+        Redirect::permanent(&format!("/console{query}"))
+    };
     let any_asset = async move |Path(path): Path<String>, headers: HeaderMap| {
         if path.starts_with("dev/") && !dev {
             return StatusCode::NOT_FOUND.into_response();
@@ -56,6 +71,8 @@ pub fn router(config: Config) -> Router {
     Router::new()
         .route("/", get(async |headers: HeaderMap| asset("shop/index.html", &headers)))
         .route("/console", get(async |headers: HeaderMap| asset("console/index.html", &headers)))
+        .route("/console/", get(without_slash))
+        .route("/assets/colours.css", get(colours))
         .route("/assets/config.json", get(settings))
         .route("/assets/{*path}", get(any_asset))
 }
@@ -68,11 +85,13 @@ fn settings(config: &Config) -> String {
         .map(|currency| (currency.code(), currency.exponent().unwrap_or(0)))
         .filter(|(_, decimals)| *decimals != 2)
         .collect();
-    let Config { login_url, payment_url, buyer_claim, dev } = config;
+    let Config { login_url, payment_url, buyer_claim, shop_name, shop_logo_url, dev, .. } = config;
     serde_json::json!({
         "login_url": login_url,
         "payment_url": payment_url,
         "buyer_claim": buyer_claim,
+        "shop_name": shop_name,
+        "shop_logo_url": shop_logo_url,
         "dev": dev,
         "decimals": decimals,
     })
