@@ -19,6 +19,7 @@ interface Offer extends Units {
   price: number;
   currency: string;
   variants: Variant[];
+  metadata: JsonObject | null;
   per_buyer_limit: number;
   max_lapsed_orders: number | null;
   starts_at: string;
@@ -65,9 +66,17 @@ interface Payment {
   refund_id: string | null;
 }
 
+interface Sale {
+  name: string;
+  starts_at: string;
+  ends_at: string;
+  status: OfferStatus;
+}
+
 interface SaleResult {
   id: string;
   ok: boolean;
+  error: string | null;
   message: string | null;
 }
 
@@ -111,6 +120,21 @@ interface OfferReport extends Units {
 }
 
 // The pages' own.
+
+/** The server's settings, from `/assets/config.json`. */
+interface Config {
+  login_url: string | null;
+  payment_url: string | null;
+  buyer_claim: string | null;
+  shop_name: string | null;
+  shop_logo_url: string | null;
+  dev: boolean;
+  decimals: Record<string, number>;
+}
+
+/** What a form's fields hold, by name. */
+type Values = Record<string, any>;
+type Tone = "bad" | "warn" | "good" | "info";
 
 /** What a buyer asks for. With an order code it is the body of a reservation. */
 type Choice = { sku?: string; quantity: number; address: JsonObject };

@@ -2,6 +2,7 @@
 
 import { localTime } from "../shared/clock.js";
 import { el, svg } from "../shared/dom.js";
+import { t } from "./language.js";
 import { count } from "./parts.js";
 
 const SHORTEST_SPAN_MS = 10_000;
@@ -46,7 +47,7 @@ export function chart({ id, stock, available, held, sold }, atMs) {
       svg("polyline", { points: edge }),
     );
   };
-  const label = `${count(available)} available, ${count(held)} held, ${count(sold)} sold`;
+  const label = t.chart(count(available), count(held), count(sold));
   const ticks = [0, 0.5, 1].map((part) =>
     localTime(fromMs + part * spanMs, { timeStyle: "medium" }),
   );

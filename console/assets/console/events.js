@@ -1,6 +1,7 @@
 import { el } from "../shared/dom.js";
 import { button } from "../shared/widgets.js";
-import { orderLink, table, when, words } from "./parts.js";
+import { named, t } from "./language.js";
+import { orderLink, table, when } from "./parts.js";
 
 /**
  * @param {AuditEvent[]} events
@@ -10,19 +11,16 @@ export function eventTable(events, cursor) {
   /** @type {import("./parts.js").Column<AuditEvent>[]} */
   const columns = [
     [
-      "Version",
+      t.version,
       ({ version }) =>
         cursor ? button("select", version, () => cursor.select(version), "version") : version,
     ],
-    ["Event", contents, "wide"],
-    ["Time", ({ at }) => when(at)],
-    ["Actor", ({ actor }) => actor],
-    ["Order", ({ order_id }) => order_id && orderLink(order_id)],
+    [t.event, contents, "wide"],
+    [t.time, ({ at }) => when(at)],
+    [t.actor, ({ actor }) => actor],
+    [t.order, ({ order_id }) => order_id && orderLink(order_id), "whole"],
   ];
-  return table(columns, events, ({ version }) => ({
-    "data-key": version,
-    "aria-current": version === cursor?.version,
-  }));
+  return table(columns, events, ({ version }) => version, cursor?.version);
 }
 
 /** @param {AuditEvent} event */
@@ -30,7 +28,7 @@ function contents({ type, at, data, hash }) {
   return el(
     "details",
     {},
-    el("summary", {}, words(type)),
+    el("summary", {}, named(t.eventType, type)),
     el("pre", {}, JSON.stringify({ at, data, hash }, null, 2)),
   );
 }

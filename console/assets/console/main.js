@@ -1,52 +1,76 @@
 // The operator console.
 
 import { refusedWith } from "../shared/api.js";
+import { brandLink, languageButton } from "../shared/brand.js";
 import { followServerClock } from "../shared/clock.js";
+import { config } from "../shared/config.js";
 import { byId, draw, el } from "../shared/dom.js";
+import { textField } from "../shared/fields.js";
+import { form } from "../shared/form.js";
+import { explain, translateRefusalsWith } from "../shared/problems.js";
 import { currentPath, show, takeFromAddress } from "../shared/router.js";
-import { button, field, notice, oneAtATime } from "../shared/widgets.js";
+import { staffKey } from "../shared/staff-key.js";
+import { announce, button } from "../shared/widgets.js";
 import { auditIndexView, auditView } from "./audit.js";
+import { t } from "./language.js";
 import { editOfferView, newOfferView } from "./offer-form.js";
 import { offerView } from "./offer.js";
 import { offersView } from "./offers.js";
 import { orderView } from "./order.js";
 import { ordersView } from "./orders.js";
-import { explain } from "./parts.js";
 import { refundsView } from "./refunds.js";
-import { holder, may, savedKey, signIn, signOut } from "./staff.js";
+import { problemsFor } from "./refusals.js";
+import { holder, may, signIn, signOut } from "./staff.js";
 import { webhooksView } from "./webhooks.js";
 
+/** @typedef {import("./staff.js").Permission} Permission */
+
 /**
- * The sections that this key may use, each with its views. The first view is the one in the menu.
+ * The menu. Each section opens on its first view.
+ * @type {{name: string, needs?: Permission, views: Record<string, View>}[]}
  */
-function sections() {
-  const offerForms = may("manage") && {
-    "/new-offer": newOfferView,
-    "/edit-offer/*": editOfferView,
-  };
-  /** @type {[string, Record<string, View> | false][]} */
-  const all = [
-    ["Offers", { "/offers": offersView, "/offers/*": offerView, "/": offersView, ...offerForms }],
-    ["Orders", { "/orders": ordersView, "/orders/*": orderView }],
-    ["Refunds due", { "/refunds": refundsView }],
-    ["Webhooks", may("manage") && { "/webhooks": webhooksView }],
-    ["Audit", may("audit") && { "/audit": auditIndexView, "/audit/*": auditView }],
-  ];
-  return all.flatMap(([name, views]) => (holder && views ? [{ name, views }] : []));
+const SECTIONS = [
+  {
+    name: t.offers,
+    views: {
+      "/offers": offersView,
+      "/offers/*": offerView,
+      "/new-offer": guarded("manage", newOfferView),
+      "/edit-offer/*": guarded("manage", editOfferView),
+    },
+  },
+  { name: t.orders, views: { "/orders": ordersView, "/orders/*": orderView } },
+  { name: t.refundsDue, views: { "/refunds": refundsView } },
+  { name: t.webhooks, needs: "manage", views: { "/webhooks": webhooksView } },
+  { name: t.audit, needs: "audit", views: { "/audit": auditIndexView, "/audit/*": auditView } },
+];
+
+/** @type {Record<string, View>} */
+const VIEWS = {
+  "/": (visit) => (currentPath() === "/" ? offersView(visit) : say(visit, t.noSuchPage)),
+};
+for (const { needs, views } of SECTIONS) {
+  for (const [path, view] of Object.entries(views))
+    VIEWS[path] = needs ? guarded(needs, view) : view;
 }
 
-let signInProblem = "";
+/** @param {Permission} permission @param {View} view @returns {View} */
+function guarded(permission, view) {
+  return (visit) => (may(permission) ? view(visit) : say(visit, t.notForRole(roleName())));
+}
+
+/** @param {Visit} visit @param {string} sentence */
+function say({ root }, sentence) {
+  root.append(el("div", { class: "empty" }, el("h1", {}, sentence)));
+}
+
+function roleName() {
+  return holder ? t.role[holder.role] : "";
+}
 
 /** @param {string | null} key */
 async function enter(key) {
-  signInProblem = "";
-  if (key) {
-    await signIn(key).catch((error) => {
-      signInProblem = refusedWith(error, "unauthenticated", "forbidden")
-        ? "That is not a staff key."
-        : explain(error);
-    });
-  }
+  if (key) await signIn(key).catch((error) => announce("bad", explain(error)));
   render();
 }
 
@@ -57,58 +81,57 @@ function leave() {
 
 /** @type {View} */
 function signInView({ root }) {
-  const key = el("input", {
-    type: "password",
-    name: "key",
-    required: true,
-    autocomplete: "current-password",
-  });
+  const key = { type: "password", autocomplete: "current-password", hint: t.keyHint };
   root.append(
-    el(
-      "form",
-      { class: "panel stack sign-in", onsubmit: oneAtATime(() => enter(key.value.trim())) },
-      el("h1", {}, "Operator console"),
-      field("Staff key", key, "It is kept in this tab only."),
-      el("div", { role: "alert" }, signInProblem && notice("bad", signInProblem)),
-      el("button", { class: "button primary", "data-key": "sign-in" }, "Sign in"),
-    ),
+    form({
+      look: "panel stack sign-in",
+      body: [el("h1", {}, t.title), textField(t.staffKey, "key", key)],
+      confirm: t.signIn,
+      key: "sign-in",
+      submit: (values) => signIn(values.key),
+      done: render,
+    }),
   );
-  key.focus();
+  root.querySelector("input")?.focus();
 }
 
-function render() {
-  const place = `/${currentPath().split("/")[1]}`;
-  const menu = sections().map(({ name, views }) => {
+function menu() {
+  const place = `/${currentPath().split("/")[1] || "offers"}`;
+  return SECTIONS.filter(({ needs }) => !needs || may(needs)).map(({ name, views }) => {
     const current = place in views || `${place}/*` in views;
     return el("a", { href: `#${Object.keys(views)[0]}`, "aria-current": current && "page" }, name);
   });
+}
+
+function render() {
   draw(
     byId("header"),
+    brandLink(config.shop_name ?? "seckill", "#/offers"),
+    el("nav", {}, holder && menu()),
     el(
-      "a",
-      { class: "brand", href: "#/offers" },
-      el("img", { src: "/assets/shared/logo.svg", alt: "" }),
-      "seckill",
+      "div",
+      { class: "holder" },
+      holder && el("p", {}, holder.name, el("small", {}, roleName())),
+      languageButton(),
+      holder && button("sign-out", t.signOut, leave),
     ),
-    el("nav", {}, menu),
-    holder &&
-      el(
-        "div",
-        { class: "holder" },
-        el("p", {}, holder.name, el("small", {}, holder.role)),
-        button("sign-out", "Sign out", leave),
-      ),
   );
-  const views = Object.assign({ "/": signInView }, ...sections().map((section) => section.views));
-  show(views, (error) => [
-    el("p", {}, explain(error)),
+  show(holder ? VIEWS : { "/": signInView }, (error) => [
+    el("h1", {}, explain(error)),
     refusedWith(error, "unauthenticated")
-      ? button("sign-in-again", "Sign in again", leave)
-      : button("retry", "Try again", render),
+      ? button("sign-in-again", t.signInAgain, leave)
+      : button("retry", t.tryAgain, render),
   ]);
 }
 
-const firstKey = takeFromAddress("key") ?? savedKey();
+const firstKey = takeFromAddress("key") ?? staffKey.get();
+translateRefusalsWith(problemsFor);
+document.title = `${config.shop_name ?? "seckill"} · ${t.title}`;
+draw(byId("reconnecting"), t.reconnecting);
 await followServerClock();
 await enter(firstKey);
-addEventListener("hashchange", () => enter(takeFromAddress("key")));
+addEventListener("hashchange", () => {
+  const key = takeFromAddress("key");
+  if (key) enter(key);
+  else render();
+});

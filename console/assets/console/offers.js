@@ -1,132 +1,95 @@
-// The offers by sale, and the actions on a whole sale.
+// The offers by sale, those on sale now first.
 
-import { draw, el } from "../shared/dom.js";
+import { read } from "../shared/api.js";
+import { el } from "../shared/dom.js";
 import { money } from "../shared/money.js";
-import { every } from "../shared/timers.js";
-import { badge, button, linkButton, notice } from "../shared/widgets.js";
-import { pager } from "./pager.js";
-import {
-  confirmAction,
-  count,
-  filters,
-  heading,
-  statusBadge,
-  table,
-  twoLines,
-  when,
-  words,
-} from "./parts.js";
-import { windowFields } from "./schedule.js";
-import { command, may } from "./staff.js";
+import { linkButton } from "../shared/widgets.js";
+import { t } from "./language.js";
+import { filters, leadWith, readList, staffList } from "./lists.js";
+import { OFFERS } from "./offer-api.js";
+import { offerBadges } from "./offer-state.js";
+import { count, heading, twoLines, when } from "./parts.js";
+import { saleActions } from "./sale-actions.js";
+import { may } from "./staff.js";
 
 const STATUSES = ["draft", "upcoming", "live", "sold_out", "paused", "ended"];
-
-/**
- * The switches that would change an offer.
- * @param {Offer} offer
- */
-export function switchesFor({ status }) {
-  if (status === "ended") return [];
-  return [status === "draft" ? "approve" : status === "paused" ? "resume" : "pause", "close"];
-}
-
-/** @param {Offer} offer */
-export function offerBadges(offer) {
-  return [
-    statusBadge(offer.settled ? "settled" : offer.status),
-    offer.rehearsal && [" ", badge("rehearsal", "Rehearsal")],
-  ];
-}
+const RUNNING = ["live", "sold_out", "paused"];
+/** In a long list, this many running sales are fetched apart, and this many offers of each. */
+const [LEADING_SALES, LEADING_OFFERS] = [5, 250];
 
 /** @type {import("./parts.js").Column<Offer>[]} */
 const COLUMNS = [
   [
-    "Offer",
+    t.offer,
     (offer) => twoLines(el("a", { href: `#/offers/${offer.id}` }, offer.title), offer.sku),
     "wide",
   ],
-  ["Status", offerBadges],
-  ["Window", (offer) => twoLines(when(offer.starts_at), ["to ", when(offer.ends_at)])],
-  ["Price", (offer) => money(offer.price, offer.currency), "number"],
-  ["Available", (offer) => count(offer.available), "number"],
-  ["Held", (offer) => count(offer.held), "number"],
-  ["Sold", (offer) => count(offer.sold), "number"],
+  [t.field.status, (offer) => offerBadges(offer)],
+  [t.window, (offer) => twoLines(when(offer.starts_at), [t.until, when(offer.ends_at)])],
+  [t.field.price, (offer) => money(offer.price, offer.currency), "number"],
+  [t.available, (offer) => count(offer.available), "number"],
+  [t.held, (offer) => count(offer.held), "number"],
+  [t.sold, (offer) => count(offer.sold), "number"],
 ];
 
 /** @type {AsyncView} */
 export async function offersView({ root, query, signal }) {
-  const { form, values } = filters("/offers", query, {
-    sale: "Sale",
-    sku: "SKU",
-    status: STATUSES,
-  });
-  const outcome = el("div", { class: "stack", role: "status" });
-  const list = pager("/v1/admin/offers", { query: values, signal }, bySale, "No offers here.");
+  const search = filters("/offers", query, ["sale", "sku", ["status", STATUSES]]);
+  const isSearch = Object.values(search.values).some(Boolean);
 
-  /** @param {Offer[]} all */
-  function bySale(all) {
-    return [...Map.groupBy(all, (offer) => offer.sale)].map(([sale, offers]) =>
-      el(
-        "section",
-        { class: "panel stack offers", "data-key": sale ?? "" },
-        el(
-          "div",
-          { class: "row apart" },
-          el("h2", {}, sale ?? "In no sale"),
-          sale && may("manage") && el("div", { class: "row" }, saleButtons(sale, offers)),
-        ),
-        table(COLUMNS, offers, (offer) => ({ "data-key": offer.id })),
-      ),
+  /** @param {number} atLeast */
+  async function readOffers(atLeast) {
+    /** @type {List<Offer>} */
+    const found = await readList(OFFERS, { query: search.values, signal }, atLeast);
+    // The API lists the latest start first, so what is on sale now may be far down.
+    const all = found.next && !isSearch ? leadWith(await runningOffers(signal), found) : found;
+    return leadWith(
+      all.items.filter(({ status }) => RUNNING.includes(status)),
+      all,
     );
   }
 
-  /** @param {string} sale @param {Offer[]} offers */
-  function saleButtons(sale, offers) {
-    const useful = [
-      ...offers.flatMap(switchesFor),
-      offers.some((offer) => !offer.settled) && "reschedule",
-    ];
-    return ["approve", "resume", "pause", "reschedule", "close"]
-      .filter((action) => useful.includes(action))
-      .map((action) =>
-        button(`${action}-sale`, `${words(action)} all`, () => actOnSale(sale, action, offers)),
-      );
-  }
-
-  /** @param {string} sale @param {string} action @param {Offer[]} offers */
-  function actOnSale(sale, action, [first]) {
-    const times = action === "reschedule" && first ? windowFields(first) : null;
-    const scope = `This applies to every offer in “${sale}”, also those not in view.`;
-    const body = [
-      el("p", {}, scope, action === "close" && " Closing cannot be undone."),
-      times?.fields,
-    ];
-    confirmAction(`${words(action)} the sale`, body, async () => {
-      const path = `/v1/admin/sales/${encodeURIComponent(sale)}/${action}`;
-      /** @type {List<SaleResult>} */
-      const { items } = await command("POST", path, times?.changes());
-      const failed = items.filter((result) => !result.ok);
-      draw(
-        outcome,
-        notice(
-          failed.length ? "info" : "good",
-          `${words(action)} “${sale}”: done for ${items.length - failed.length} of ${items.length} offers.`,
-        ),
-        failed.map((result) => notice("bad", `${result.id}: ${result.message}`)),
-      );
-      outcome.scrollIntoView({ block: "nearest" });
-    });
-  }
-
+  /** @param {string | null} sale @param {Offer[]} offers @returns {Child} */
+  const groupHeading = (sale, offers) =>
+    el(
+      "div",
+      { class: "row apart" },
+      el("h2", {}, sale ?? t.noSale),
+      sale &&
+        may("manage") &&
+        el("div", { class: "row" }, saleActions(sale, offers, signal, list.reload)),
+    );
+  const list = staffList({
+    read: readOffers,
+    key: (offer) => offer.id,
+    columns: COLUMNS,
+    group: (offer) => offer.sale,
+    groupHeading,
+    nothing: t.noOffers,
+    signal,
+  });
   root.append(
     heading(
-      "Offers",
-      "One product, at one price, for one window.",
-      may("manage") && linkButton("new", "New offer", "#/new-offer", "primary"),
+      t.offers,
+      t.offersAre,
+      may("manage") && linkButton("new", t.newOffer, "#/new-offer", "primary"),
     ),
-    form,
-    outcome,
+    search.node,
     list.node,
   );
-  await every(1500, signal, list.load);
+  await list.follow(2000);
+}
+
+/** @param {AbortSignal} signal @returns {Promise<Offer[]>} */
+async function runningOffers(signal) {
+  /** @type {[List<Sale>, List<Offer>]} */
+  const [sales, live] = await Promise.all([
+    read("/v1/sales", { query: { limit: LEADING_SALES }, signal }),
+    read("/v1/offers", { query: { status: "live", limit: LEADING_OFFERS }, signal }),
+  ]);
+  const running = sales.items.filter(({ status }) => RUNNING.includes(status));
+  const lists = await Promise.all(
+    running.map(({ name }) => readList(OFFERS, { query: { sale: name }, signal }, LEADING_OFFERS)),
+  );
+  return [live, ...lists].flatMap(({ items }) => items);
 }

@@ -4,21 +4,15 @@ import { addressLine } from "../shared/address.js";
 import { newer } from "../shared/api.js";
 import { localTime } from "../shared/clock.js";
 import { draw, el } from "../shared/dom.js";
+import { ask } from "../shared/form.js";
 import { money } from "../shared/money.js";
-import { every } from "../shared/timers.js";
+import { backLink } from "../shared/place.js";
+import { keepFresh } from "../shared/poll.js";
 import { button, facts } from "../shared/widgets.js";
 import { eventTable } from "./events.js";
+import { t } from "./language.js";
 import { goodsOf } from "./orders.js";
-import {
-  confirmAction,
-  heading,
-  offerLink,
-  panel,
-  statusBadge,
-  table,
-  twoLines,
-  when,
-} from "./parts.js";
+import { heading, offerLink, panel, statusBadge, table, twoLines, when } from "./parts.js";
 import { reasonFor, refundButton } from "./refunds.js";
 import { command, get, may } from "./staff.js";
 
@@ -47,13 +41,12 @@ export async function orderView({ root, id, signal }) {
   }
 
   function cancel() {
-    const effect =
-      known?.status === "expired"
-        ? "A payment that comes late will then be due for refund."
-        : "Its units go back on sale at once.";
-    confirmAction("Cancel the order", el("p", {}, effect), async () =>
-      show(await command("POST", `/v1/orders/${id}/cancel`)),
-    );
+    ask({
+      title: t.cancelTheOrder,
+      body: el("p", {}, known?.status === "expired" ? t.cancelExpired : t.cancelHeld),
+      submit: () => command("POST", `/v1/orders/${id}/cancel`),
+      done: show,
+    });
   }
 
   /** @param {Order} order */
@@ -63,44 +56,46 @@ export async function orderView({ root, id, signal }) {
     const canCancel = unpaid || isFree || order.status === "expired";
     /** @type {import("./parts.js").Column<Payment>[]} */
     const columns = [
-      ["Payment", (payment) => twoLines(payment.payment_id, when(payment.at)), "wide"],
+      [t.payment, (payment) => twoLines(payment.payment_id, when(payment.at)), "wide"],
       [
-        "Status",
+        t.field.status,
         (payment) => twoLines(statusBadge(payment.status), payment.refund_id ?? reasonFor(payment)),
       ],
-      ["Amount", (payment) => money(payment.amount, payment.currency), "number"],
-      ["", (payment) => refundButton(order, payment, show), "number"],
+      [t.amount, (payment) => money(payment.amount, payment.currency), "number"],
+      [t.actions, (payment) => refundButton(order, payment, show), "buttons"],
     ];
     draw(
       root,
+      backLink("/orders", t.orders),
       heading(
-        ["Order ", statusBadge(order.status)],
+        [t.order, " ", statusBadge(order.status)],
         order.id,
-        canCancel && may("manage") && button("cancel", "Cancel order", cancel),
+        canCancel && may("manage") && button("cancel", t.cancelOrder, cancel),
       ),
       panel(
-        "Details",
+        t.details,
         facts([
-          ["Goods", goodsOf(order)],
-          ["SKU", order.sku],
-          ["Total", money(order.total, order.currency)],
-          ["Offer", offerLink(order.offer_id)],
-          ["Buyer", order.buyer_id],
-          ["Address", addressLine(order.details?.address)],
-          ["Metadata", order.details?.metadata && JSON.stringify(order.details.metadata)],
-          ["Reserved", localTime(order.reserved_at)],
-          ["Pay by", unpaid && localTime(order.expires_at)],
-          ["Paid", order.paid_at && localTime(order.paid_at)],
+          [t.goods, goodsOf(order)],
+          [t.field.sku, order.sku],
+          [t.total, money(order.total, order.currency)],
+          [t.offer, offerLink(order.offer_id)],
+          [t.field.buyer, order.buyer_id],
+          [t.address, addressLine(order.details?.address)],
+          [t.metadata, order.details?.metadata && JSON.stringify(order.details.metadata)],
+          [t.reserved, localTime(order.reserved_at)],
+          [t.payBy, unpaid && localTime(order.expires_at)],
+          [t.paidAt, order.paid_at && localTime(order.paid_at)],
         ]),
       ),
       order.payments.length > 0 &&
         panel(
-          "Payments",
-          table(columns, order.payments, (payment) => ({ "data-key": payment.payment_id })),
+          t.payments,
+          table(columns, order.payments, (payment) => payment.payment_id),
         ),
-      events.length > 0 && panel("Events", eventTable(events)),
+      events.length > 0 && panel(t.events, eventTable(events)),
     );
   }
 
-  await every(2000, signal, load);
+  await load();
+  await keepFresh(2000, signal, load);
 }

@@ -1,23 +1,19 @@
 // Order search and export.
 
 import { addressLine } from "../shared/address.js";
-import { el } from "../shared/dom.js";
+import { refusedWith, search } from "../shared/api.js";
+import { markFaults, readFields } from "../shared/faults.js";
 import { money } from "../shared/money.js";
-import { pager } from "./pager.js";
-import {
-  feedback,
-  filters,
-  heading,
-  offerLink,
-  orderLink,
-  statusBadge,
-  table,
-  twoLines,
-  when,
-} from "./parts.js";
-import { download } from "./staff.js";
+import { Problem, problemsOf } from "../shared/problems.js";
+import { go } from "../shared/router.js";
+import { button } from "../shared/widgets.js";
+import { exportOrders } from "./export.js";
+import { t } from "./language.js";
+import { filters, readList, staffList } from "./lists.js";
+import { heading, offerLink, orderLink, statusBadge, twoLines, when } from "./parts.js";
+import { command } from "./staff.js";
 
-const PATH = "/v1/admin/orders";
+export const ORDERS = "/v1/admin/orders";
 const STATUSES = [
   "queued",
   "reserved",
@@ -35,52 +31,56 @@ export function goodsOf({ quantity, title, variant }) {
 
 /** @type {import("./parts.js").Column<Order>[]} */
 const COLUMNS = [
-  ["Order", (order) => twoLines(orderLink(order.id), when(order.reserved_at))],
-  ["Goods", (order) => twoLines(goodsOf(order), offerLink(order.offer_id)), "wide"],
-  ["Buyer", (order) => twoLines(order.buyer_id, addressLine(order.details?.address)), "wide"],
-  ["Status", (order) => statusBadge(order.status)],
-  ["Total", (order) => money(order.total, order.currency), "number"],
+  [t.order, (order) => twoLines(orderLink(order.id), when(order.reserved_at)), "whole"],
+  [t.goods, (order) => twoLines(goodsOf(order), offerLink(order.offer_id)), "wide"],
+  [t.field.buyer, (order) => twoLines(order.buyer_id, addressLine(order.details?.address)), "wide"],
+  [t.field.status, (order) => statusBadge(order.status)],
+  [t.total, (order) => money(order.total, order.currency), "number"],
 ];
 
-/**
- * Saves every order that matches, not only the page in view.
- * @param {Query} query
- * @param {string} name
- */
-export async function exportOrders(query, name) {
-  const href = URL.createObjectURL(await download(PATH, { ...query, format: "csv" }));
-  el("a", { href, download: name }).click();
-  // The browser reads it after the click returns, and does not say when it has finished.
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+/** @param {Values} values */
+async function lookUp({ order: id }) {
+  if (!id) return undefined;
+  await command("GET", `${ORDERS}/${id}`).catch((error) => {
+    throw refusedWith(error, "not_found", "invalid_request")
+      ? new Problem(t.noSuchOrder, "order")
+      : error;
+  });
+  return `/orders/${id}`;
 }
 
 /** @type {AsyncView} */
 export async function ordersView({ root, query, signal }) {
-  const fields = { order: "Order id", offer: "Offer id", buyer: "Buyer", status: STATUSES };
-  const { form, values } = filters("/orders", query, fields);
-  const { order: id, ...wanted } = values;
-  if (id) {
-    if (!/^\w+$/.test(id)) throw new Error("An order id has only letters and digits.");
-    return location.replace(`#/orders/${id}`);
+  const id = query.get("order");
+  if (id && /^\w{26}$/.test(id)) return location.replace(`#/orders/${id}`);
+  const form = filters("/orders", query, ["order", "offer", "buyer", ["status", STATUSES]], lookUp);
+  const list = staffList({
+    read: (atLeast) =>
+      readList(ORDERS, { query: { ...form.values, order: null }, signal }, atLeast),
+    key: (order) => order.id,
+    columns: COLUMNS,
+    nothing: t.noOrders,
+    signal,
+  });
+
+  /** Exports what the fields say, searched for or not, and makes the list agree. */
+  function exportAsTyped() {
+    try {
+      const wanted = { ...readFields(form.node), order: null };
+      const typed = search(wanted);
+      if (typed !== search(form.values) || form.node.order.value) go(`/orders${typed}`);
+      return exportOrders(wanted, "orders.csv");
+    } catch (error) {
+      return markFaults(form.node, problemsOf(error));
+    }
   }
-  const problems = feedback();
-  /** @param {Order[]} orders */
-  const present = (orders) =>
-    el(
-      "div",
-      { class: "panel" },
-      table(COLUMNS, orders, (order) => ({ "data-key": order.id })),
-    );
-  const list = pager(PATH, { query: wanted, signal }, present, "No orders match.");
+
   root.append(
-    heading(
-      "Orders",
-      "The export holds every order that the search matches.",
-      problems.button("export", "Export CSV", () => exportOrders(wanted, "orders.csv")),
-    ),
-    form,
-    problems.node,
+    heading(t.orders, t.exportHolds, button("export", t.exportCsv, exportAsTyped)),
+    form.node,
     list.node,
   );
-  await list.load();
+  // Marks an order id in the address that cannot be one.
+  if (id) form.node.requestSubmit();
+  await list.open();
 }

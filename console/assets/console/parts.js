@@ -1,17 +1,9 @@
 // What the console's views have in common.
 
-import { search } from "../shared/api.js";
-import { localTime } from "../shared/clock.js";
-import { draw, el } from "../shared/dom.js";
-import { ask, badge, button, field, notice, valuesOf } from "../shared/widgets.js";
-
-/**
- * `sold_out` as `Sold out`.
- * @param {string} name
- */
-export function words(name) {
-  return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
-}
+import { localTime, now } from "../shared/clock.js";
+import { el } from "../shared/dom.js";
+import { badge } from "../shared/widgets.js";
+import { named, t } from "./language.js";
 
 /** @param {number} number */
 export function count(number) {
@@ -20,12 +12,13 @@ export function count(number) {
 
 /** @param {string} status */
 export function statusBadge(status) {
-  return badge(status, words(status));
+  return badge(status, named(t.status, status));
 }
 
 /** @param {string} time */
 export function when(time) {
   const parts = /** @type {const} */ ({
+    year: new Date(time).getFullYear() === new Date(now()).getFullYear() ? undefined : "numeric",
     month: "short",
     day: "numeric",
     hour: "2-digit",
@@ -33,6 +26,11 @@ export function when(time) {
     second: "2-digit",
   });
   return el("time", { datetime: time, title: time }, localTime(time, parts));
+}
+
+/** @param {Offer} offer */
+export function windowOf({ starts_at, ends_at }) {
+  return [when(starts_at), " ", t.until, when(ends_at)];
 }
 
 /** @param {string} id */
@@ -69,36 +67,33 @@ export function panel(title, ...content) {
   return el("section", { class: "panel stack" }, el("h2", {}, title), content);
 }
 
-/** @param {[string, string][]} figures */
-export function tiles(figures) {
+/** @param {Units} units */
+export function unitTiles(units) {
+  const labels = { available: t.available, held: t.held, sold: t.sold, stock: t.field.stock };
+  const names = /** @type {(keyof Units)[]} */ (Object.keys(labels));
   return el(
     "dl",
     { class: "tiles" },
-    figures.map(([name, value]) =>
-      el("div", { "data-figure": name }, el("dt", {}, name), el("dd", {}, value)),
+    names.map((name) =>
+      el("div", { class: name }, el("dt", {}, labels[name]), el("dd", {}, count(units[name]))),
     ),
   );
 }
 
-/** @param {Units} units */
-export function unitTiles({ available, held, sold, stock }) {
-  return tiles([
-    ["Available", count(available)],
-    ["Held", count(held)],
-    ["Sold", count(sold)],
-    ["Stock", count(stock)],
-  ]);
-}
-
-/** @template T @typedef {[title: string, cell: (item: T) => Child, look?: string]} Column */
+/**
+ * `wide` is for long text, `whole` for text that must not wrap, and `buttons` has an unseen title.
+ * @template T
+ * @typedef {[title: string, cell: (item: T) => Child, look?: "wide" | "whole" | "number" | "buttons"]} Column
+ */
 
 /**
  * @template T
  * @param {Column<T>[]} columns
  * @param {T[]} items
- * @param {(item: T) => import("../shared/dom.js").Attributes} row Gives each row a `data-key`.
+ * @param {(item: T) => string | number} key
+ * @param {string | number} [current] The key of the row to highlight.
  */
-export function table(columns, items, row) {
+export function table(columns, items, key, current) {
   return el(
     "div",
     { class: "table" },
@@ -111,7 +106,13 @@ export function table(columns, items, row) {
         el(
           "tr",
           {},
-          columns.map(([title, , look]) => el("th", { scope: "col", class: look }, title)),
+          columns.map(([title, , look]) =>
+            el(
+              "th",
+              { scope: "col", class: look },
+              el("span", { class: look === "buttons" && "unseen" }, title),
+            ),
+          ),
         ),
       ),
       el(
@@ -120,79 +121,13 @@ export function table(columns, items, row) {
         items.map((item) =>
           el(
             "tr",
-            row(item),
-            columns.map(([, cell, look]) => el("td", { class: look }, cell(item))),
+            { "data-key": key(item), "aria-current": key(item) === current },
+            columns.map(([title, cell, look]) =>
+              el("td", { class: look, "data-title": title }, cell(item)),
+            ),
           ),
         ),
       ),
     ),
   );
-}
-
-/**
- * A search form that keeps its values in the address, so that a search can be linked to.
- *
- * @param {string} path
- * @param {URLSearchParams} query
- * @param {Record<string, string | string[]>} fields By name: a text field's label, or a list's values.
- */
-export function filters(path, query, fields) {
-  const controls = Object.entries(fields).map(([name, kind]) => {
-    if (!Array.isArray(kind)) return field(kind, el("input", { name, value: query.get(name) }));
-    const options = kind.map((value) =>
-      el("option", { value, selected: value === query.get(name) }, words(value)),
-    );
-    return field(words(name), el("select", { name }, el("option", { value: "" }, "Any"), options));
-  });
-  const onsubmit = (/** @type {Event} */ event) => {
-    event.preventDefault();
-    // Also when the address stays the same: searching again reads again.
-    history.pushState(null, "", `#${path}${search(valuesOf(form))}`);
-    dispatchEvent(new HashChangeEvent("hashchange"));
-  };
-  const form = el(
-    "form",
-    { class: "filters", role: "search", onsubmit },
-    controls,
-    el("button", { class: "button", "data-key": "search" }, "Search"),
-  );
-  return { form, values: valuesOf(form) };
-}
-
-/** @param {unknown} error */
-export function explain(error) {
-  return error instanceof Error ? error.message : String(error);
-}
-
-/**
- * @param {string} title Also names the button that confirms.
- * @param {Child} body
- * @param {(values: Record<string, string>) => Promise<unknown>} submit
- */
-export function confirmAction(title, body, submit) {
-  ask({ title, body, submit, explain, confirm: title, dismiss: "Back" });
-}
-
-/** Where a view says how its latest action went. */
-export function feedback() {
-  const node = el("div", { class: "stack", role: "alert" });
-  return {
-    node,
-    /**
-     * A button whose failure is shown there.
-     * @param {string} key
-     * @param {string} label
-     * @param {() => Promise<unknown>} work
-     */
-    button: (key, label, work, look = "") =>
-      button(
-        key,
-        label,
-        () => {
-          draw(node);
-          return work().catch((error) => draw(node, notice("bad", explain(error))));
-        },
-        look,
-      ),
-  };
 }

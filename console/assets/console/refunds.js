@@ -1,102 +1,93 @@
 // Money that arrived and could not pay for its order.
 
 import { el } from "../shared/dom.js";
+import { checkField, textField } from "../shared/fields.js";
+import { ask } from "../shared/form.js";
 import { money } from "../shared/money.js";
-import { every } from "../shared/timers.js";
-import { button, field } from "../shared/widgets.js";
-import { exportOrders } from "./orders.js";
-import { pager } from "./pager.js";
-import { confirmAction, feedback, heading, orderLink, table, twoLines, when } from "./parts.js";
+import { Problem } from "../shared/problems.js";
+import { button } from "../shared/widgets.js";
+import { exportOrders } from "./export.js";
+import { t } from "./language.js";
+import { readList, staffList } from "./lists.js";
+import { ORDERS } from "./orders.js";
+import { heading, orderLink, twoLines, when } from "./parts.js";
 import { command, may } from "./staff.js";
 
 const DUE = { refund_due: true };
-const REASONS = {
-  already_paid: "The order was already paid",
-  cancelled: "The order was cancelled",
-  expired: "It came after the order expired",
-  wrong_amount: "The amount was wrong",
-  wrong_currency: "The currency was wrong",
-};
+
+/** @typedef {{order: Order, payment: Payment}} Due */
 
 /** @param {Payment} payment */
 export function reasonFor({ reason }) {
-  return reason && REASONS[reason];
+  return reason && t.reason[reason];
 }
 
-/** @param {Order} order @param {Payment} payment @param {(order: Order) => void} recorded */
-export function refundButton(order, { payment_id, amount, currency, status }, recorded) {
+/** @param {Order} order @param {Payment} payment @param {(order: Order) => unknown} done */
+export function refundButton(order, { payment_id, amount, currency, status }, done) {
   if (!may("refund") || status === "refunded") return null;
-  const open = () =>
-    confirmAction(
-      "Record the refund",
-      [
-        el(
-          "p",
-          {},
-          `Refund ${money(amount, currency)} of payment ${payment_id} at your payment provider first. This only records it.`,
-        ),
-        field(
-          "The provider’s refund id",
-          el("input", { name: "refund_id", required: true, maxlength: 255 }),
-        ),
-        status === "applied" &&
-          el(
-            "label",
-            { class: "row" },
-            el("input", { type: "checkbox", name: "restock" }),
-            "Put the units back on sale",
-          ),
+
+  /** The shop or a colleague may have recorded the refund since the page was drawn. */
+  async function refuseIfRefunded(addition = "") {
+    /** @type {Order} */
+    const latest = await command("GET", `${ORDERS}/${order.id}`);
+    const refundId = latest.payments.find((each) => each.payment_id === payment_id)?.refund_id;
+    if (!refundId) return;
+    await done(latest);
+    throw new Problem(`${t.alreadyRefunded(refundId)} ${addition}`);
+  }
+
+  async function open() {
+    const view = location.hash;
+    await refuseIfRefunded();
+    if (location.hash !== view) return;
+    ask({
+      title: t.recordTheRefund,
+      body: [
+        el("p", {}, t.refundFirst(money(amount, currency), payment_id)),
+        textField(t.field.refund_id, "refund_id", { "data-longest": 255 }),
+        status === "applied" && checkField(t.putBack, "restock"),
       ],
-      async ({ refund_id, restock }) =>
-        recorded(
-          await command("POST", `/v1/orders/${order.id}/refunds`, {
-            refund_id,
-            payment_id,
-            restock: !!restock,
-          }),
-        ),
-    );
-  return button("refund", "Record refund", open);
+      async submit(values) {
+        // The server takes a repeated refund as done, and would restock nothing without a word.
+        if (values.restock) await refuseIfRefunded(t.notPutBack);
+        return command("POST", `/v1/orders/${order.id}/refunds`, { ...values, payment_id });
+      },
+      done,
+    });
+  }
+  return button("refund", t.recordRefund, open);
 }
 
 /** @type {AsyncView} */
 export async function refundsView({ root, signal }) {
-  const problems = feedback();
-  // The next poll would show the same, and report a failure.
-  const reload = () => list.load().catch(console.warn);
-  /** @type {import("./parts.js").Column<{order: Order, payment: Payment}>[]} */
-  const columns = [
-    ["Payment", ({ payment }) => twoLines(payment.payment_id, when(payment.at)), "wide"],
-    ["Order", ({ order }) => twoLines(orderLink(order.id), order.buyer_id)],
-    ["Why", ({ payment }) => reasonFor(payment)],
-    ["Amount", ({ payment }) => money(payment.amount, payment.currency), "number"],
-    ["", ({ order, payment }) => refundButton(order, payment, reload), "number"],
-  ];
-
-  /** @param {Order[]} orders @returns {Child} */
-  function present(orders) {
-    const payments = orders.flatMap((order) =>
-      order.payments.map((payment) => ({ order, payment })),
+  /** @param {number} atLeast @returns {Promise<List<Due>>} */
+  async function read(atLeast) {
+    /** @type {List<Order>} */
+    const orders = await readList(ORDERS, { query: DUE, signal }, atLeast);
+    const items = orders.items.flatMap((order) =>
+      order.payments
+        .filter(({ status }) => status === "refund_due")
+        .map((payment) => ({ order, payment })),
     );
-    const due = payments.filter(({ payment }) => payment.status === "refund_due");
-    return el(
-      "div",
-      { class: "panel" },
-      table(columns, due, ({ order, payment }) => ({
-        "data-key": `${order.id} ${payment.payment_id}`,
-      })),
-    );
+    return { ...orders, items };
   }
 
-  const list = pager("/v1/admin/orders", { query: DUE, signal }, present, "No refunds are due.");
-  root.append(
-    heading(
-      "Refunds due",
-      "Payments that could not be applied to their order.",
-      problems.button("export", "Export CSV", () => exportOrders(DUE, "refunds-due.csv")),
-    ),
-    problems.node,
-    list.node,
-  );
-  await every(3000, signal, list.load);
+  /** @type {import("./parts.js").Column<Due>[]} */
+  const columns = [
+    [t.payment, ({ payment }) => twoLines(payment.payment_id, when(payment.at)), "wide"],
+    [t.order, ({ order }) => twoLines(orderLink(order.id), order.buyer_id), "wide"],
+    [t.why, ({ payment }) => reasonFor(payment)],
+    [t.amount, ({ payment }) => money(payment.amount, payment.currency), "number"],
+    [t.actions, ({ order, payment }) => refundButton(order, payment, list.reload), "buttons"],
+  ];
+  const list = staffList({
+    read,
+    key: ({ order, payment }) => `${order.id} ${payment.payment_id}`,
+    columns,
+    nothing: t.noRefunds,
+    signal,
+  });
+  const exportButton = button("export", t.exportCsv, () => exportOrders(DUE, "refunds-due.csv"));
+  root.append(heading(t.refundsDue, t.refundsAre, exportButton), list.node);
+  await list.follow(3000);
 }

@@ -1,9 +1,9 @@
 // The staff key, kept for this tab only, and what its role may do.
 
-import { persistently, request, send } from "../shared/api.js";
-import { stored } from "../shared/storage.js";
-
-const key = stored("sessionStorage", "staff-key");
+import { persistently, refusedWith, request, send } from "../shared/api.js";
+import { Problem } from "../shared/problems.js";
+import { staffKey as key } from "../shared/staff-key.js";
+import { t } from "./language.js";
 
 /** @type {{name: string, role: Role} | null} */
 export let holder = null;
@@ -13,7 +13,9 @@ export let holder = null;
  */
 const ALSO_ALLOWED = { manage: null, refund: "payments", audit: "auditor" };
 
-/** @param {keyof typeof ALSO_ALLOWED} action */
+/** @typedef {keyof typeof ALSO_ALLOWED} Permission */
+
+/** @param {Permission} action */
 export function may(action) {
   return holder !== null && ["admin", ALSO_ALLOWED[action]].includes(holder.role);
 }
@@ -21,24 +23,20 @@ export function may(action) {
 /** @param {string} token */
 export async function signIn(token) {
   signOut();
-  if (!/^[ -~]+$/.test(token)) throw new Error("That is not a staff key.");
+  const notAKey = new Problem(t.notAKey, "key");
+  if (!/^[ -~]+$/.test(token)) throw notAKey;
   key.set(token);
   try {
     holder = await get("/v1/admin/key");
   } catch (error) {
     signOut();
-    throw error;
+    throw refusedWith(error, "unauthenticated", "forbidden") ? notAKey : error;
   }
 }
 
 export function signOut() {
   key.set(null);
   holder = null;
-}
-
-/** @returns {string | null} */
-export function savedKey() {
-  return key.get();
 }
 
 /** @param {string} path @param {Call} [call] */
@@ -57,7 +55,6 @@ export function command(method, path, body) {
 }
 
 /** @param {string} path @param {Query} query */
-export async function download(path, query) {
-  const response = await send("GET", path, { query, token: key.get() });
-  return response.blob();
+export function download(path, query) {
+  return send("GET", path, { query, token: key.get() });
 }

@@ -1,53 +1,70 @@
 // What the shop has been told, and what it has not.
 
 import { el } from "../shared/dom.js";
-import { every } from "../shared/timers.js";
-import { pager } from "./pager.js";
-import {
-  feedback,
-  filters,
-  heading,
-  offerLink,
-  orderLink,
-  statusBadge,
-  table,
-  twoLines,
-  when,
-} from "./parts.js";
+import { ask } from "../shared/form.js";
+import { button } from "../shared/widgets.js";
+import { t } from "./language.js";
+import { filters, leadWith, readList, staffList } from "./lists.js";
+import { heading, offerLink, orderLink, statusBadge, twoLines, when } from "./parts.js";
 import { command } from "./staff.js";
 
 const PATH = "/v1/admin/webhooks/deliveries";
+/** Failing deliveries are looked for among this many of the latest pending ones. */
+const PENDING_SEARCHED = 1000;
+
+/**
+ * The API calls a delivery pending for as long as it is still tried.
+ * @param {Delivery} delivery
+ */
+function isFailing({ status, attempts: [latest] }) {
+  const accepted = latest?.status && latest.status >= 200 && latest.status < 300;
+  return status === "pending" && latest !== undefined && !accepted;
+}
 
 /** @param {Delivery} delivery */
 function attemptList({ attempts }) {
   const outcomes = attempts.map(({ status, error }) => (status ? `HTTP ${status}` : error));
-  if (!attempts.length) return "None yet";
+  if (!attempts.length) return t.noAttempts;
   return el(
     "details",
     {},
-    el("summary", {}, outcomes[0], attempts.length > 1 && ` (${attempts.length} tries)`),
+    el("summary", {}, outcomes[0], attempts.length > 1 && t.tries(attempts.length)),
     attempts.map(({ at }, index) => el("div", { class: "muted" }, when(at), ": ", outcomes[index])),
   );
 }
 
 /** @type {AsyncView} */
 export async function webhooksView({ root, query, signal }) {
-  const { form, values } = filters("/webhooks", query, {
-    offer: "Offer id",
-    status: ["pending", "delivered", "failed"],
-  });
-  const problems = feedback();
+  const search = filters("/webhooks", query, [
+    "offer",
+    ["status", ["pending", "delivered", "failed"]],
+  ]);
+
+  /** @param {number} atLeast @returns {Promise<List<Delivery>>} */
+  async function read(atLeast) {
+    const found = await readList(PATH, { query: search.values, signal }, atLeast);
+    if (search.values.status !== "failed") return found;
+    const pending = { query: { ...search.values, status: "pending" }, signal };
+    return leadWith(
+      (await readList(PATH, pending, PENDING_SEARCHED)).items.filter(isFailing),
+      found,
+    );
+  }
 
   /** @param {Delivery} delivery */
-  async function redeliver({ id }) {
-    await command("POST", `${PATH}/${id}/redeliver`);
-    await list.load();
+  function redeliver({ id, type, order_id, offer_id }) {
+    ask({
+      title: t.sendAgain,
+      body: el("p", {}, t.sendsAgain(type, order_id ?? offer_id)),
+      submit: () => command("POST", `${PATH}/${id}/redeliver`),
+      done: list.reload,
+    });
   }
 
   /** @type {import("./parts.js").Column<Delivery>[]} */
   const columns = [
     [
-      "Event",
+      t.event,
       (delivery) =>
         twoLines(
           el("span", { title: delivery.webhook_id }, delivery.type),
@@ -55,34 +72,26 @@ export async function webhooksView({ root, query, signal }) {
         ),
     ],
     [
-      "About",
+      t.subject,
       ({ order_id, offer_id }) => twoLines(order_id && orderLink(order_id), offerLink(offer_id)),
+      "wide",
     ],
     [
-      "Status",
-      ({ status, next_attempt_at }) =>
-        twoLines(statusBadge(status), next_attempt_at && ["Next try ", when(next_attempt_at)]),
+      t.field.status,
+      (delivery) =>
+        twoLines(
+          statusBadge(isFailing(delivery) ? "failing" : delivery.status),
+          delivery.next_attempt_at && [t.nextTry, when(delivery.next_attempt_at)],
+        ),
     ],
-    ["Attempts", attemptList, "wide"],
+    [t.attempts, attemptList, "wide"],
     [
-      "",
-      (delivery) => problems.button("redeliver", "Send again", () => redeliver(delivery)),
-      "number",
+      t.actions,
+      (delivery) => button("redeliver", t.sendAgain, () => redeliver(delivery)),
+      "buttons",
     ],
   ];
-  /** @param {Delivery[]} deliveries @returns {Child} */
-  const present = (deliveries) =>
-    el(
-      "div",
-      { class: "panel" },
-      table(columns, deliveries, ({ id }) => ({ "data-key": id })),
-    );
-  const list = pager(PATH, { query: values, signal }, present, "No deliveries match.");
-  root.append(
-    heading("Webhooks", "A webhook that is sent again keeps its id."),
-    form,
-    problems.node,
-    list.node,
-  );
-  await every(2000, signal, list.load);
+  const list = staffList({ read, key: ({ id }) => id, columns, nothing: t.noDeliveries, signal });
+  root.append(heading(t.webhooks, t.webhooksKeepId), search.node, list.node);
+  await list.follow(2000);
 }

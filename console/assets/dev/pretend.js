@@ -1,8 +1,8 @@
 // Stands in for the shop's login and payment pages. Only `seckill dev` serves this folder.
 
 import { persistently, request } from "../shared/api.js";
+import { chinese } from "../shared/language.js";
 import { button } from "../shared/widgets.js";
-import { chinese } from "../shop/language.js";
 import { signIn } from "../shop/session.js";
 
 /** @param {string} look */

@@ -1,10 +1,12 @@
 // Calls to the HTTP API, and the rule for trying again.
 
-import { byId } from "./dom.js";
+import { trouble } from "./connection.js";
 import { sleep } from "./timers.js";
 
 /** Longer than the longest wait that the pages ask of the server. */
 const TIMEOUT_MS = 30_000;
+/** After this long without an answer, the page says that it is waiting. */
+const SLOW_MS = 3000;
 const LONGEST_BACKOFF_MS = 8000;
 
 export class ApiError extends Error {
@@ -49,7 +51,14 @@ export async function send(method, path, { query = {}, body, signal, token, ...c
   const headers = new Headers(call.headers);
   if (token) headers.set("Authorization", `Bearer ${token}`);
   if (body) headers.set("Content-Type", "application/json");
-  const sent = { method, headers, signal, body: body ? JSON.stringify(body) : null };
+  /** @type {RequestInit} */
+  const sent = {
+    method,
+    headers,
+    signal,
+    cache: "no-store",
+    body: body ? JSON.stringify(body) : null,
+  };
   const response = await fetch(path + search(query), sent).catch(() => {
     throw new ApiError(0, {});
   });
@@ -68,6 +77,9 @@ export async function request(method, path, call = {}) {
     AbortSignal.timeout(TIMEOUT_MS),
     ...(call.signal ? [call.signal] : []),
   ]);
+  const slow = trouble();
+  const expectedMs = Number(call.query?.wait ?? 0) * 1000;
+  const patience = setTimeout(() => slow.set(true), expectedMs + SLOW_MS);
   try {
     const response = await send(method, path, { ...call, signal });
     const envelope = await response.json().catch(() => {
@@ -75,18 +87,19 @@ export async function request(method, path, call = {}) {
     });
     return envelope.data;
   } finally {
+    clearTimeout(patience);
+    slow.set(false);
     // Whatever the answer was, a view that has been left must not act on it.
     call.signal?.throwIfAborted();
   }
 }
-
-let retrying = 0;
 
 /**
  * Repeats `attempt` until the server gives a definite answer, and says so on the page meanwhile.
  * @template T @param {() => Promise<T>} attempt @param {AbortSignal} [signal]
  */
 export async function persistently(attempt, signal) {
+  const retrying = trouble();
   let failures = 0;
   try {
     for (;;) {
@@ -94,15 +107,15 @@ export async function persistently(attempt, signal) {
         return await attempt();
       } catch (error) {
         if (!(error instanceof ApiError && error.transient)) throw error;
-        if (failures++ === 0) retrying++;
-        byId("reconnecting").hidden = false;
+        failures++;
+        retrying.set(true);
         // The random part keeps a crowd that was turned away together from returning together.
         const backoffMs = Math.min(250 * 2 ** failures, LONGEST_BACKOFF_MS);
         await sleep(error.retryAfterMs + backoffMs * (0.5 + Math.random() / 2), signal);
       }
     }
   } finally {
-    if (failures > 0 && --retrying === 0) byId("reconnecting").hidden = true;
+    retrying.set(false);
   }
 }
 

@@ -1,7 +1,9 @@
 // The server's clock. A phone's own may be minutes off, and a sale opens on the second.
 
-import { persistently, request } from "./api.js";
-import { every } from "./timers.js";
+import { request } from "./api.js";
+import { sleep } from "./timers.js";
+
+const FIRST_READING_MS = 1500;
 
 let aheadMs = 0;
 
@@ -18,10 +20,18 @@ async function compare() {
   aheadMs = Math.min(Math.max(aheadMs, least), least + roundTripMs);
 }
 
-/** Resolves once the clock is set, and keeps it right from then on. */
-export async function followServerClock() {
-  await persistently(compare);
-  every(60_000, undefined, () => compare().catch(console.warn));
+/** Compares the clocks now and then, and sooner after a try that failed. */
+async function keepComparing() {
+  const pauseMs = await compare().then(
+    () => 60_000,
+    () => 2000,
+  );
+  setTimeout(keepComparing, pauseMs);
+}
+
+/** Keeps the clock right from now on. Until the server answers, the device's own clock serves. */
+export function followServerClock() {
+  return Promise.race([keepComparing(), sleep(FIRST_READING_MS)]);
 }
 
 /** @param {string | number} time @param {Intl.DateTimeFormatOptions} [parts] */
@@ -29,5 +39,19 @@ export function localTime(time, parts = { dateStyle: "medium", timeStyle: "mediu
   return new Date(time).toLocaleString(document.documentElement.lang, {
     hourCycle: "h23",
     ...parts,
+  });
+}
+
+/**
+ * As short as is unambiguous: the year only if it is not this year, and so on for the day.
+ * @param {string | number} time
+ */
+export function shortTime(time) {
+  const [date, today] = [new Date(time), new Date(now())];
+  return localTime(time, {
+    ...(date.getFullYear() !== today.getFullYear() && { year: "numeric" }),
+    ...(date.toDateString() !== today.toDateString() && { month: "short", day: "numeric" }),
+    hour: "2-digit",
+    minute: "2-digit",
   });
 }

@@ -43,33 +43,57 @@ function nodes(child) {
 /**
  * Makes `parent` hold `children`, keeping the nodes that are already there, so that a page which
  * redraws every second loses no focus, selection or tap. An element whose `data-key` differs is
- * replaced instead: a button never turns into another one under a finger.
+ * replaced instead: a button never turns into another one under a finger. One marked `data-kept`
+ * is left as it is.
  *
  * @param {Element} parent
  * @param {Child[]} children
  */
 export function draw(parent, ...children) {
+  const focused = document.activeElement;
+  const hadFocus = focused !== parent && parent.contains(focused);
   const [old, wanted] = [[...parent.childNodes], nodes(children)];
-  old.slice(wanted.length).forEach((node) => node.remove());
+  const focusIndex = hadFocus ? old.findIndex((node) => node.contains(focused)) : -1;
+  const spare = Map.groupBy(old, identity);
+  const kept = wanted.map((node) => spare.get(identity(node))?.shift());
+  for (const unused of spare.values()) unused.forEach((node) => node.remove());
   wanted.forEach((node, index) => {
-    const current = old[index];
-    if (!current) parent.append(node);
-    else if (identity(current) !== identity(node)) current.replaceWith(node);
-    else if (current instanceof Element && node instanceof Element) update(current, node);
-    else if (current.nodeValue !== node.nodeValue) current.nodeValue = node.nodeValue;
+    const [current, there] = [kept[index], parent.childNodes[index] ?? null];
+    if (current !== there) parent.insertBefore(current ?? node, there);
+    if (current instanceof Element && node instanceof Element) update(current, node);
+    else if (current && current.nodeValue !== node.nodeValue) current.nodeValue = node.nodeValue;
   });
+  if (hadFocus && !parent.contains(document.activeElement)) {
+    refocus(focused?.isConnected ? focused : parent.childNodes[focusIndex], parent);
+  }
+}
+
+/**
+ * The focused element has moved or gone. A keyboard user carries on from what is there now.
+ * @param {Node | undefined} successor @param {Element} parent
+ */
+function refocus(successor, parent) {
+  for (const candidate of [successor, parent.closest("[tabindex]")]) {
+    if (candidate instanceof HTMLElement) candidate.focus({ preventScroll: true });
+    if (document.activeElement === candidate) return;
+  }
 }
 
 /** @param {Node} node */
 function identity(node) {
-  return `${node.nodeName} ${node instanceof Element ? node.getAttribute("data-key") : ""}`;
+  if (!(node instanceof Element)) return node.nodeName;
+  return `${node.nodeName} ${node.getAttribute("data-key")} ${node.hasAttribute("data-kept")}`;
 }
+
+/** These record what the person did: unfolded something, pressed a button or mistyped. */
+const KEPT_ATTRIBUTES = ["open", "aria-busy", "aria-invalid"];
 
 /** @param {Element} current @param {Element} wanted */
 function update(current, wanted) {
+  if (current.hasAttribute("data-kept")) return;
   for (const name of current.getAttributeNames()) {
-    // `open` belongs to the person who unfolded a <details>.
-    if (name !== "open" && !wanted.hasAttribute(name)) current.removeAttribute(name);
+    if (!KEPT_ATTRIBUTES.includes(name) && !wanted.hasAttribute(name))
+      current.removeAttribute(name);
   }
   for (const { name, value } of wanted.attributes) {
     if (current.getAttribute(name) !== value) current.setAttribute(name, value);

@@ -1,6 +1,8 @@
 // Amounts are whole minor units. They are scaled as digits, never as floating-point numbers.
 
 import { config } from "./config.js";
+import { t } from "./language.js";
+import { Problem } from "./problems.js";
 
 /** @param {string} currency */
 function decimalsOf(currency) {
@@ -37,17 +39,17 @@ export function money(amount, currency) {
 
 /**
  * Reads `1999` or `1999.5`. A comma is refused, since `1,500` means two different amounts.
- * @param {string} label @param {string} text @param {string} currency
+ * @param {string} text @param {string} currency
  */
-export function minorUnits(label, text, currency) {
+export function minorUnits(text, currency) {
   const decimals = decimalsOf(currency);
   const [, whole, fraction = ""] = /^(\d+)(?:\.(\d+))?$/.exec(text) ?? [];
   if (!whole || fraction.length > decimals) {
-    const rule = decimals ? `has up to ${decimals} decimals` : "has no decimals";
     const example = decimal(1999 * 10 ** decimals, currency);
-    throw new Error(`${label}: ${currency} ${rule}. Write it like ${example}.`);
+    if (text.includes(",")) throw new Problem(t.fault.comma(example));
+    throw new Problem(t.fault.amount(currency, decimals, example));
   }
   const amount = Number(whole + fraction.padEnd(decimals, "0"));
-  if (!Number.isSafeInteger(amount)) throw new Error(`${label} is too large.`);
+  if (!Number.isSafeInteger(amount)) throw new Problem(t.fault.tooLarge);
   return amount;
 }

@@ -1,6 +1,7 @@
 // Shows the view that the address names after its `#`, as in `#/orders/ID?status=paid`.
 
 import { byId, el } from "./dom.js";
+import { enterPlace, leavePlace } from "./place.js";
 
 /** @type {AbortController | undefined} */
 let leaving;
@@ -15,19 +16,19 @@ export function currentPath() {
  */
 export async function show(views, failure) {
   const moved = leaving !== undefined;
+  leavePlace();
   leaving?.abort();
   const visit = (leaving = new AbortController());
   document.querySelector("dialog")?.close();
+  document.querySelector("#announcement .good")?.remove();
 
   const [, section = "", id = ""] = /^\/([\w-]*)(?:\/([\w-]+))?$/.exec(currentPath()) ?? [];
   const view = views[id ? `/${section}/*` : `/${section}`] ?? views["/"];
   const query = new URLSearchParams(location.hash.split("?")[1]);
   const [main, root] = [byId("main"), el("div", { class: "view" })];
   main.replaceChildren(root);
-  if (moved) {
-    main.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }
+  if (moved) main.focus({ preventScroll: true });
+  enterPlace(root, visit.signal);
   try {
     await view?.({ root, id, query, signal: visit.signal });
   } catch (error) {
@@ -35,6 +36,20 @@ export async function show(views, failure) {
     visit.abort();
     main.replaceChildren(el("div", { class: "empty", role: "alert" }, failure(error)));
   }
+}
+
+/** Shows the view in sight anew. */
+export function showAgain() {
+  dispatchEvent(new HashChangeEvent("hashchange"));
+}
+
+/**
+ * Goes to a view, and reads it again if it is the one in sight.
+ * @param {string} path
+ */
+export function go(path) {
+  history.pushState(null, "", `#${path}`);
+  showAgain();
 }
 
 /**

@@ -3,20 +3,24 @@
 
 import { addressLine } from "../shared/address.js";
 import { draw, el } from "../shared/dom.js";
+import { clearFaults, markFault, markFaults, readFields } from "../shared/faults.js";
+import { faultSlot, phoneField, readControl, textField, wholeField } from "../shared/fields.js";
+import { explain, problemsOf } from "../shared/problems.js";
 import { stored } from "../shared/storage.js";
-import { field } from "../shared/widgets.js";
 import { t } from "./language.js";
 import { buyer } from "./session.js";
 
 const NEW_ADDRESS = "";
 const ADDRESSES_SHOWN = 3;
 
-/** @param {string} offerId */
-export function checkoutFields(offerId) {
+/** @param {string} offerId @param {Choice} [sent] A request that is still under way. */
+export function checkoutFields(offerId, sent) {
   const savedLine = stored("sessionStorage", `line.${offerId}`);
   const savedAddress = stored("sessionStorage", `address.${buyer()}`);
   /** @type {{sku?: string, quantity: string}} */
-  const line = savedLine.get() ?? { quantity: "1" };
+  const line = sent
+    ? { sku: sent.sku, quantity: String(sent.quantity) }
+    : (savedLine.get() ?? { quantity: "1" });
   /**
    * `earlier` is the JSON of an address used before.
    * @type {Record<string, string | undefined>}
@@ -26,7 +30,9 @@ export function checkoutFields(offerId) {
   let earlier = [];
 
   /** @param {{target: HTMLInputElement}} event */
-  function oninput({ target: { name, value } }) {
+  function oninput({ target }) {
+    const { name, value } = target;
+    markFault(target, name === "quantity" && value ? quantityOrFault().fault : "");
     if (name === "sku" || name === "quantity") {
       savedLine.set(Object.assign(line, { [name]: value }));
     } else {
@@ -69,21 +75,25 @@ export function checkoutFields(offerId) {
           el("small", {}, available ? t.left(available) : t.phase.sold_out),
         );
       }),
+      faultSlot(),
     );
   }
 
   /** @param {Offer} offer */
-  function quantity({ per_buyer_limit: max }) {
-    const input = el("input", {
-      type: "number",
-      name: "quantity",
-      value: line.quantity,
-      min: 1,
-      max,
-      required: true,
-      disabled: max === 1,
-    });
-    return el("div", { class: "quantity", hidden: max === 1 }, field(t.quantity, input));
+  function quantityField({ per_buyer_limit: max }) {
+    if (max === 1) return null;
+    const input = wholeField(t.quantity, "quantity", { value: line.quantity, min: 1, max });
+    return el("div", { class: "quantity" }, input);
+  }
+
+  /** @returns {{quantity: number | null, fault: string}} */
+  function quantityOrFault() {
+    const input = node.querySelector("input[name=quantity]");
+    try {
+      return { quantity: input instanceof HTMLInputElement ? readControl(input) : 1, fault: "" };
+    } catch (error) {
+      return { quantity: null, fault: explain(error) };
+    }
   }
 
   function delivery() {
@@ -96,27 +106,15 @@ export function checkoutFields(offerId) {
         el("input", { type: "radio", name: "earlier", value, checked }),
         label,
       );
-    /**
-     * @param {"name" | "phone" | "address"} name
-     * @param {string} autocomplete
-     * @param {number} maxlength
-     */
-    const text = (name, autocomplete, maxlength, type = "text") =>
-      field(
-        t[name],
-        el("input", {
-          type,
-          name,
-          autocomplete,
-          maxlength,
-          value: typed[name],
-          required: true,
-          pattern: ".*\\S.*",
-        }),
-      );
+    /** @param {string} name @param {string} autocomplete @param {number} longest */
+    const rules = (name, autocomplete, longest) => ({
+      value: typed[name],
+      autocomplete,
+      "data-longest": longest,
+    });
     return el(
       "fieldset",
-      {},
+      { "data-key": "delivery" },
       el("legend", {}, t.deliverTo),
       el(
         "div",
@@ -129,9 +127,9 @@ export function checkoutFields(offerId) {
       el(
         "fieldset",
         { class: "address", hidden: !!reused, disabled: !!reused },
-        text("name", "name", 100),
-        text("phone", "tel", 30, "tel"),
-        text("address", "street-address", 500),
+        textField(t.name, "name", rules("name", "name", 100)),
+        phoneField(t.phone, "phone", rules("phone", "tel", 30)),
+        textField(t.address, "address", rules("address", "street-address", 500)),
       ),
     );
   }
@@ -139,8 +137,17 @@ export function checkoutFields(offerId) {
   const node = el("fieldset", { class: "stack", oninput });
   return {
     node,
-    /** @param {Offer} offer */
-    render: (offer) => draw(node, options(offer), quantity(offer), buyer() !== null && delivery()),
+    /** Where the order would go, once that is known. */
+    address() {
+      const { name, phone, address } = typed;
+      return reusedAddress() ?? (name && phone && address ? { name, phone, address } : null);
+    },
+    quantity: () => quantityOrFault().quantity,
+    /** @param {Offer} offer @param {boolean} locked */
+    render(offer, locked) {
+      node.disabled = locked;
+      draw(node, options(offer), quantityField(offer), buyer() !== null && delivery());
+    },
     /** @param {JsonObject[]} addresses */
     suggest(addresses) {
       earlier = addresses.filter(addressLine).slice(0, ADDRESSES_SHOWN);
@@ -150,15 +157,24 @@ export function checkoutFields(offerId) {
       savedLine.set(null);
       savedAddress.set(null);
     },
-    /** @param {Offer} offer @returns {Choice} */
-    choice: (offer) => ({
-      sku: skuIn(offer),
-      quantity: Math.min(Math.max(Math.trunc(Number(line.quantity)), 1), offer.per_buyer_limit),
-      address: reusedAddress() ?? {
-        name: typed.name?.trim(),
-        phone: typed.phone?.trim(),
-        address: typed.address?.trim(),
-      },
-    }),
+    /**
+     * Null, with the faults marked, if the fields do not make an order.
+     * @param {Offer} offer
+     * @returns {Choice | null}
+     */
+    choice(offer) {
+      clearFaults(node);
+      try {
+        const { quantity = 1, name, phone, address } = readFields(node);
+        return {
+          sku: skuIn(offer),
+          quantity,
+          address: reusedAddress() ?? { name, phone, address },
+        };
+      } catch (error) {
+        markFaults(node, problemsOf(error));
+        return null;
+      }
+    },
   };
 }

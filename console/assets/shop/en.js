@@ -1,22 +1,20 @@
 export const en = {
   brand: "Flash Sale",
   tagline: "Low prices, few units, first come first served.",
-  otherLanguage: { code: "zh-CN", name: "中文" },
   reconnecting: "The connection is slow or the shop is busy. Trying again…",
-  tryAgain: "Try again",
   allOffers: "All offers",
   myOrders: "My orders",
 
-  signIn: "Sign in",
-  signOut: "Sign out",
   signInToBuy: "Sign in to buy",
   signInForOrders: "Sign in to see your orders.",
   signInAtShop: "To sign in, open this page from the shop.",
   signedInAs: (/** @type {string} */ buyer) => `Signed in as ${buyer}`,
 
   rounds: "Rounds",
-  moreOffers: "More offers",
   nothingOnSale: "Nothing is on sale right now. Come back soon.",
+  everyRound: "Every round",
+  roundOver: "This round is over.",
+  startsAt: (/** @type {string} */ time) => `Starts ${time}`,
   startsIn: "Starts in",
   endsIn: "Ends in",
   days: (/** @type {number} */ days) => `${days}d`,
@@ -52,6 +50,14 @@ export const en = {
   checkPurchase: "Check on it",
   alreadyOrdered: "You have an order for this offer.",
   viewOrder: "View order",
+  optionSoldOut: (/** @type {string} */ option) => `Sorry, ${option} has just sold out.`,
+  allowance: (/** @type {number} */ units) =>
+    units ? `You can buy ${units} more.` : "You cannot buy any more.",
+
+  preview: "This is a preview for staff. Nothing can be bought here.",
+  previewNeedsKey: "Open a preview from the offer’s page in the console.",
+  backToConsole: "Back to the console",
+  inTheList: "In the list of offers",
 
   noOrders: "You have no orders yet.",
   showMore: "Show more",

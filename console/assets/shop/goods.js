@@ -1,6 +1,6 @@
 // How an offer looks, wherever it is shown.
 
-import { now } from "../shared/clock.js";
+import { now, shortTime } from "../shared/clock.js";
 import { el } from "../shared/dom.js";
 import { money } from "../shared/money.js";
 import { t } from "./language.js";
@@ -110,4 +110,32 @@ export function windowCountdown(offers) {
   const opens = Math.min(...running.map((offer) => Date.parse(offer.starts_at)));
   if (now() < opens) return countdown(t.startsIn, opens);
   return countdown(t.endsIn, Math.max(...running.map((offer) => Date.parse(offer.ends_at))));
+}
+
+/** @param {Offer} offer */
+export function buyLabel(offer) {
+  const phase = phaseOf(offer);
+  return phase === "live" ? t.buy : t.phase[phase];
+}
+
+/** @param {Offer} offer */
+export function card(offer, href = `#/offers/${offer.id}`) {
+  const phase = phaseOf(offer);
+  return el(
+    "a",
+    { class: "card", href, "data-key": offer.id, "data-phase": phase },
+    showcase(offer),
+    el(
+      "div",
+      { class: "card-text" },
+      el("h2", {}, offer.title),
+      priceTag(offer),
+      stockBar(offer),
+      el(
+        "span",
+        { class: phase === "live" ? "button primary" : "button" },
+        phase === "upcoming" ? t.startsAt(shortTime(offer.starts_at)) : buyLabel(offer),
+      ),
+    ),
+  );
 }

@@ -1,24 +1,34 @@
 // The storefront.
 
+import { brandLink, languageButton } from "../shared/brand.js";
 import { followServerClock } from "../shared/clock.js";
 import { byId, draw, el } from "../shared/dom.js";
+import { explain } from "../shared/problems.js";
 import { currentPath, show, takeFromAddress } from "../shared/router.js";
+import { every } from "../shared/timers.js";
 import { button, linkButton, notice } from "../shared/widgets.js";
 import { signInButton, signInPrompt, viewBeforeLogin } from "./handover.js";
-import { explain, t } from "./language.js";
+import { shopName, t } from "./language.js";
 import { offerView } from "./offer.js";
-import { orderView } from "./order.js";
+import { isUnpaid, orderView } from "./order.js";
 import { ordersView } from "./orders.js";
-import { unconfirmed } from "./purchase.js";
+import { previewView } from "./preview.js";
+import { confirmWith, unconfirmed } from "./purchase.js";
 import { roundsView } from "./rounds.js";
-import { buyer, signIn, signInLapsed, signOut, watchSession } from "./session.js";
+import { buyer, onceAsBuyer, signIn, signInLapsed, signOut, watchSession } from "./session.js";
 
 /** @param {View} view @returns {View} */
 function forBuyers(view) {
   return (visit) => {
     if (buyer() !== null) return view(visit);
     visit.root.append(
-      el("div", { class: "empty" }, el("p", {}, t.signInForOrders), signInPrompt(t.signIn)),
+      el(
+        "div",
+        { class: "empty" },
+        el("h1", {}, t.myOrders),
+        el("p", {}, t.signInForOrders),
+        signInPrompt(t.signIn),
+      ),
     );
   };
 }
@@ -26,29 +36,20 @@ function forBuyers(view) {
 const views = {
   "/": roundsView,
   "/offers/*": offerView,
+  "/preview/*": previewView,
   "/orders": forBuyers(ordersView),
   "/orders/*": forBuyers(orderView),
 };
 
 function header() {
-  const [who, { code, name }] = [buyer(), t.otherLanguage];
+  const who = buyer();
   return [
-    el(
-      "a",
-      { class: "brand", href: "#/" },
-      el("img", { src: "/assets/shared/logo.svg", alt: "" }),
-      el("span", {}, t.brand),
-    ),
+    brandLink(shopName, "#/"),
     el(
       "nav",
       {},
       el("span", { class: "who" }, who !== null && t.signedInAs(who)),
-      linkButton(
-        "language",
-        el("span", { lang: code }, name),
-        `?lang=${code}${location.hash}`,
-        "quiet",
-      ),
+      languageButton(),
       linkButton("orders", t.myOrders, "#/orders", "quiet"),
       who === null ? signInButton(t.signIn) : button("sign-out", t.signOut, signOut, "quiet"),
     ),
@@ -67,11 +68,20 @@ function notices() {
   ];
 }
 
+/** A purchase whose order has been paid or has ended needs no more checking. */
+async function confirmEndedPurchases() {
+  for (const offer of unconfirmed().keys()) {
+    /** @type {List<Order>} */
+    const { items } = await onceAsBuyer("GET", "/v1/orders", { query: { offer } });
+    items.filter((order) => order.buyer_id === buyer() && !isUnpaid(order)).forEach(confirmWith);
+  }
+}
+
 function render() {
   draw(byId("header"), header());
   draw(byId("notices"), notices());
   show(views, (error) => [
-    el("p", {}, explain(error)),
+    el("h1", {}, explain(error)),
     el(
       "div",
       { class: "row" },
@@ -91,7 +101,7 @@ function takeToken() {
 }
 
 const firstToken = takeToken();
-document.title = t.brand;
+document.title = shopName;
 draw(byId("reconnecting"), t.reconnecting);
 await followServerClock();
 if (firstToken) signIn(firstToken);
@@ -102,3 +112,5 @@ addEventListener("hashchange", () => {
   render();
 });
 render();
+every(500, undefined, () => draw(byId("notices"), notices()));
+every(5000, undefined, () => confirmEndedPurchases().catch(console.warn));

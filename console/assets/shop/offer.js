@@ -1,16 +1,23 @@
 // One offer, and the form that buys it.
 
-import { ApiError, newer, read } from "../shared/api.js";
-import { draw, el } from "../shared/dom.js";
-import { money } from "../shared/money.js";
+import { addressLine } from "../shared/address.js";
+import { newer, read, refusedWith } from "../shared/api.js";
+import { el } from "../shared/dom.js";
+import { backLink } from "../shared/place.js";
+import { keepFresh } from "../shared/poll.js";
 import { every } from "../shared/timers.js";
 import { notice, oneAtATime } from "../shared/widgets.js";
 import { checkoutFields } from "./checkout.js";
-import { phaseOf, priceTag, showcase, stockBar, windowCountdown } from "./goods.js";
+import { buyLabel, phaseOf } from "./goods.js";
 import { signInPrompt } from "./handover.js";
-import { explain, t } from "./language.js";
+import { t } from "./language.js";
+import { buyButton, productPage } from "./product.js";
 import { buy, unconfirmed } from "./purchase.js";
+import { hasPassed, refusalText } from "./refusal.js";
 import { asBuyer, buyer } from "./session.js";
+
+/** A read of the offer may be this much older than a command's answer. */
+const READ_LAG_MS = 1000;
 
 /** @type {AsyncView} */
 export async function offerView({ root, id, signal }) {
@@ -18,108 +25,99 @@ export async function offerView({ root, id, signal }) {
   const load = () => read(`/v1/offers/${id}`, { signal });
   let offer = await load();
   let buying = false;
-  /** @type {Child} */
+  /** @type {(import("./refusal.js").Refusal & {atMs: number}) | null} */
   let refusal = null;
   /**
-   * The buyer's order for this offer, if one holds units.
-   * @type {string | undefined}
+   * The buyer's orders that hold units of this offer.
+   * @type {Order[]}
    */
-  let ownOrder;
+  let ownOrders = [];
 
-  const fields = checkoutFields(id);
-  const [image, summary] = [el("div"), el("div", { class: "stack" })];
-  const [messages, action] = [
-    el("div", { class: "stack", role: "alert" }),
-    el("div", { class: "buy" }),
-  ];
-  const onsubmit = oneAtATime(purchase);
-  root.append(
-    el("a", { class: "back", href: "#/" }, t.allOffers),
-    el(
-      "article",
-      { class: "product" },
-      image,
-      el(
-        "form",
-        { class: "stack", onsubmit, oninput: render },
-        summary,
-        fields.node,
-        messages,
-        action,
-      ),
-    ),
-  );
+  const fields = checkoutFields(id, unconfirmed().get(id));
+  const page = productPage(fields.node, { onsubmit: oneAtATime(purchase), oninput });
+  root.append(backLink("/", t.allOffers), page.node);
+
+  function oninput() {
+    refusal = null;
+    render();
+  }
 
   function mayBuy() {
     return buyer() !== null && !buying && (unconfirmed().has(id) || phaseOf(offer) === "live");
   }
 
   async function purchase() {
-    if (!mayBuy()) return;
+    const choice = mayBuy() && (unconfirmed().get(id) ?? fields.choice(offer));
+    if (!choice) return;
     [buying, refusal] = [true, null];
     render();
     try {
-      const order = await buy(offer, fields.choice(offer), signal);
+      const order = await buy(offer, choice, signal);
       fields.forget();
       // `buying` stays set, so that a tap before the next view appears does nothing.
       location.hash = `#/orders/${order.id}`;
     } catch (error) {
+      if (refusedWith(error, "limit_reached")) await loadOwnOrders().catch(console.warn);
       if (signal.aborted) return;
-      [buying, refusal] = [false, explain(error)];
-      if (error instanceof ApiError) ownOrder = error.data?.orders?.at(-1) ?? ownOrder;
+      [buying, refusal] = [false, { error, choice, atMs: performance.now() }];
       render();
-      messages.scrollIntoView({ block: "nearest" });
     }
   }
 
-  function buyButton() {
-    const phase = phaseOf(offer);
-    const idle = unconfirmed().has(id) ? t.tryAgain : phase === "live" ? t.buy : t.phase[phase];
-    const total = money(offer.price * fields.choice(offer).quantity, offer.currency);
+  function notices() {
+    const taken = ownOrders.reduce((units, order) => units + order.quantity, 0);
+    const allowance = Math.max(offer.per_buyer_limit - taken, 0);
+    const orderLink = ownOrders[0] && el("a", { href: `#/orders/${ownOrders[0].id}` }, t.viewOrder);
     return [
-      el("p", { class: "total" }, el("span", {}, t.total), el("strong", {}, total)),
-      // Not `disabled`: a keyboard user waits on this button for the sale to open.
-      el(
-        "button",
-        { class: "button primary large", "data-key": "buy", "aria-disabled": !mayBuy() },
-        buying ? t.buying : idle,
-      ),
+      refusal && notice("bad", refusalText(refusal, offer, allowance)),
+      buying && unconfirmed().has(id) && notice("info", t.stillBuying),
+      orderLink && notice("info", t.alreadyOrdered, " ", orderLink),
+      phaseOf(offer) === "sold_out" && offer.held > 0 && notice("info", t.mayReturn),
+    ];
+  }
+
+  function controls() {
+    if (buyer() === null) return signInPrompt(t.signInToBuy);
+    const sent = unconfirmed().get(id);
+    const address = sent?.address ?? fields.address();
+    const label = buying ? t.buying : sent ? t.tryAgain : buyLabel(offer);
+    return [
+      address && el("p", { class: "destination" }, t.about(t.deliverTo, addressLine(address))),
+      buyButton(offer, sent?.quantity ?? fields.quantity(), label, mayBuy()),
     ];
   }
 
   function render() {
-    const waiting = unconfirmed().has(id);
-    draw(image, showcase(offer));
-    draw(summary, description(offer));
-    fields.render(offer);
-    fields.node.disabled = waiting && !buying;
-    draw(
-      messages,
-      refusal && notice("bad", refusal),
-      buying && waiting && notice("info", t.stillBuying),
-      ownOrder &&
-        notice(
-          "info",
-          t.alreadyOrdered,
-          " ",
-          el("a", { href: `#/orders/${ownOrder}` }, t.viewOrder),
-        ),
-      phaseOf(offer) === "sold_out" && offer.held > 0 && notice("info", t.mayReturn),
+    // What is on the screen stays what was sent.
+    fields.render(offer, buying || unconfirmed().has(id));
+    page.render(offer, notices(), controls());
+  }
+
+  async function refresh() {
+    const askedMs = performance.now();
+    offer = newer(offer, await load());
+    if (refusal && askedMs > refusal.atMs + READ_LAG_MS && hasPassed(refusal, offer)) {
+      refusal = null;
+    }
+  }
+
+  async function loadOwnOrders() {
+    /** @type {List<Order>} */
+    const { items } = await asBuyer("GET", "/v1/orders", { query: { offer: id }, signal });
+    const holding = items.filter(
+      ({ status }) => !["cancelled", "expired", "refunded"].includes(status),
     );
-    draw(action, buyer() === null ? signInPrompt(t.signInToBuy) : buyButton());
+    if (holding.length < ownOrders.length) refusal = null;
+    ownOrders = holding;
   }
 
   async function recallBuyer() {
     if (buyer() === null) return;
-    /** @type {[List<JsonObject>, List<Order>]} */
-    const [addresses, orders] = await Promise.all([
+    const [addresses] = await Promise.all([
       asBuyer("GET", "/v1/addresses", { signal }),
-      asBuyer("GET", "/v1/orders", { query: { offer: id }, signal }),
+      loadOwnOrders(),
     ]);
     fields.suggest(addresses.items);
-    ownOrder ??= orders.items.find(
-      ({ status }) => !["cancelled", "expired", "refunded"].includes(status),
-    )?.id;
   }
 
   await Promise.all([
@@ -127,34 +125,8 @@ export async function offerView({ root, id, signal }) {
     // A buyer can do without their earlier addresses and orders.
     recallBuyer().catch(console.warn),
     every(100, signal, render),
-    every(1500, signal, async () => (offer = newer(offer, await load()))),
+    keepFresh(1500, signal, refresh),
+    // Only those who have an order ask, so a waiting crowd adds no load.
+    keepFresh(3000, signal, async () => ownOrders.length && loadOwnOrders()),
   ]);
-}
-
-/** @param {Offer} offer */
-function description(offer) {
-  const seconds = offer.payment_window_seconds;
-  const [unit, size] =
-    seconds % 3600 === 0 ? ["hour", 3600] : seconds % 60 === 0 ? ["minute", 60] : ["second", 1];
-  const payWithin = (seconds / size).toLocaleString(document.documentElement.lang, {
-    style: "unit",
-    unit,
-    unitDisplay: "long",
-  });
-  return [
-    el("h1", {}, offer.title),
-    el(
-      "div",
-      { class: "deal", "data-phase": phaseOf(offer) },
-      priceTag(offer),
-      windowCountdown([offer]),
-    ),
-    stockBar(offer),
-    el(
-      "ul",
-      { class: "terms" },
-      el("li", {}, t.limit(offer.per_buyer_limit)),
-      el("li", {}, t.payWithin(payWithin)),
-    ),
-  ];
 }

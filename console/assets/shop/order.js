@@ -4,13 +4,17 @@ import { addressLine } from "../shared/address.js";
 import { newer, read } from "../shared/api.js";
 import { localTime } from "../shared/clock.js";
 import { draw, el } from "../shared/dom.js";
+import { ask } from "../shared/form.js";
 import { money } from "../shared/money.js";
+import { backLink } from "../shared/place.js";
+import { keepFresh } from "../shared/poll.js";
 import { every } from "../shared/timers.js";
-import { ask, button, facts, linkButton, notice } from "../shared/widgets.js";
+import { button, facts, linkButton, notice } from "../shared/widgets.js";
 import { countdown, picture } from "./goods.js";
 import { payButton } from "./handover.js";
-import { explain, t } from "./language.js";
-import { asBuyer } from "./session.js";
+import { t } from "./language.js";
+import { confirmWith } from "./purchase.js";
+import { asBuyer, onceAsBuyer } from "./session.js";
 
 /** @param {Order} order */
 export function isUnpaid({ status }) {
@@ -58,29 +62,21 @@ export async function orderView({ root, id, signal }) {
   let order = await asBuyer("GET", path, { signal });
   /** @type {string | null} */
   let image = null;
-  let [address, problem] = ["", ""];
-
-  /** @param {string} to @param {unknown} [body] */
-  async function command(to, body) {
-    const answer = await asBuyer("POST", to, { body, signal });
-    order = newer(order, answer);
-    render();
-  }
+  let [address, addressVersion] = ["", 0];
 
   /** @param {string} to @param {unknown} [body] */
   async function post(to, body) {
-    problem = "";
-    await command(to, body).catch((error) => (problem = explain(error)));
+    const answer = await onceAsBuyer("POST", to, { body });
+    order = newer(order, answer);
+    render();
   }
 
   function cancel() {
     ask({
       title: t.cancelOrder,
       body: el("p", {}, t.cancelWarning),
-      confirm: t.cancelOrder,
       dismiss: t.keepOrder,
-      submit: () => command(`${path}/cancel`),
-      explain,
+      submit: () => post(`${path}/cancel`),
     });
   }
 
@@ -103,18 +99,13 @@ export async function orderView({ root, id, signal }) {
     const { title, text } = t.order[order.status];
     draw(
       root,
-      el("a", { class: "back", href: "#/orders" }, t.myOrders),
+      backLink("/orders", t.myOrders),
       el(
         "section",
         { class: "panel outcome", "data-status": order.status },
         el("div", { class: "mark", "aria-hidden": true }),
         el("div", { role: "status" }, el("h1", {}, title), el("p", { class: "muted" }, text)),
-        el(
-          "div",
-          { class: "stack", role: "alert" },
-          problem && notice("bad", problem),
-          order.payments.map(refundNotice),
-        ),
+        el("div", { class: "stack", role: "alert" }, order.payments.map(refundNotice)),
         nextStep(),
       ),
       el(
@@ -133,19 +124,25 @@ export async function orderView({ root, id, signal }) {
 
   // It goes on after the order has ended: a late payment or a refund may still arrive.
   async function awaitChange() {
-    const seen = await asBuyer("GET", path, { query: { wait: 25, while: order.status }, signal });
+    const seen = await asBuyer("GET", path, { query: { wait: 5, while: order.status }, signal });
     order = newer(order, seen);
+    await loadAddress();
   }
 
+  async function loadAddress() {
+    const { version } = order;
+    if (version === addressVersion) return;
+    address = addressLine((await asBuyer("GET", `${path}/details`, { signal })).address);
+    addressVersion = version;
+  }
+
+  confirmWith(order);
   root.classList.add("narrow");
   await Promise.all([
     every(200, signal, render),
-    every(250, signal, awaitChange),
+    keepFresh(250, signal, awaitChange),
     imageOf(order.offer_id, signal).then((url) => (image = url)),
-    asBuyer("GET", `${path}/details`, { signal }).then(
-      (details) => (address = addressLine(details.address)),
-      console.warn,
-    ),
+    loadAddress().catch(console.warn),
   ]);
 }
 

@@ -3,6 +3,8 @@
 import { gather } from "../shared/api.js";
 import { localTime } from "../shared/clock.js";
 import { draw, el } from "../shared/dom.js";
+import { place } from "../shared/place.js";
+import { keepFresh } from "../shared/poll.js";
 import { every } from "../shared/timers.js";
 import { badge, button, linkButton } from "../shared/widgets.js";
 import { countdown } from "./goods.js";
@@ -18,7 +20,7 @@ export async function ordersView({ root, signal }) {
   const images = new Map();
   /** @type {List<Order>} */
   let orders;
-  let wanted = PAGE_SIZE;
+  let wanted = place.wanted ?? PAGE_SIZE;
 
   async function load() {
     orders = await gather(
@@ -33,7 +35,7 @@ export async function ordersView({ root, signal }) {
   }
 
   function showMore() {
-    wanted += PAGE_SIZE;
+    place.wanted = wanted += PAGE_SIZE;
     return load();
   }
 
@@ -71,5 +73,5 @@ export async function ordersView({ root, signal }) {
 
   root.classList.add("narrow");
   await load();
-  await Promise.all([every(200, signal, render), every(3000, signal, load)]);
+  await Promise.all([every(200, signal, render), keepFresh(3000, signal, load)]);
 }

@@ -6,9 +6,11 @@
 // another tab.
 
 import { ApiError } from "../shared/api.js";
+import { now } from "../shared/clock.js";
 import { stored } from "../shared/storage.js";
 import { asBuyer, buyer } from "./session.js";
 
+/** A list of `[offer id, request, when it was begun]`. */
 function ledger() {
   return stored("localStorage", `purchases.${buyer()}`);
 }
@@ -18,15 +20,31 @@ function ledger() {
  * @returns {Map<string, Choice>}
  */
 export function unconfirmed() {
-  return new Map(buyer() === null ? [] : ledger().get());
+  return new Map(entries().map(([offerId, request]) => [offerId, request]));
 }
 
-/** @param {string} offerId @param {Choice | null} reservation */
-function remember(offerId, reservation) {
-  const requests = unconfirmed();
-  if (reservation) requests.set(offerId, reservation);
-  else requests.delete(offerId);
-  ledger().set(requests.size ? [...requests] : null);
+/** @returns {[offerId: string, request: Choice, begunMs?: number][]} */
+function entries() {
+  return buyer() === null ? [] : (ledger().get() ?? []);
+}
+
+/** @param {string} offerId */
+function forget(offerId) {
+  const others = entries().filter(([id]) => id !== offerId);
+  ledger().set(others.length ? others : null);
+}
+
+/**
+ * Forgets the request that made this order, now that the buyer knows how it went.
+ * @param {Order} order
+ */
+export function confirmWith(order) {
+  const [, request, begunMs = Infinity] = entries().find(([id]) => id === order.offer_id) ?? [];
+  const isItsOrder =
+    request?.quantity === order.quantity &&
+    (request.sku ?? order.sku) === order.sku &&
+    Date.parse(order.reserved_at) >= begunMs;
+  if (isItsOrder) forget(order.offer_id);
 }
 
 /**
@@ -38,17 +56,18 @@ function remember(offerId, reservation) {
  * @returns {Promise<Order>}
  */
 export async function buy(offer, choice, signal) {
+  const begunMs = now();
   const fresh = unconfirmed().has(offer.id) ? null : await checkOut(offer, choice, signal);
   const body = unconfirmed().get(offer.id) ?? fresh;
-  remember(offer.id, body);
+  if (body === fresh) ledger().set([...entries(), [offer.id, body, begunMs]]);
   try {
     const order = await asBuyer("POST", `/v1/offers/${offer.id}/reservations`, { body, signal });
-    remember(offer.id, null);
+    forget(offer.id);
     return order;
   } catch (error) {
     // Neither a fault nor a refused token tells whether an earlier try got through.
     if (error instanceof ApiError && error.status < 500 && error.status !== 401) {
-      remember(offer.id, null);
+      forget(offer.id);
     }
     throw error;
   }

@@ -1,137 +1,119 @@
-// The front page: the rounds, and the goods of one of them.
+// The front page: the rounds, and one page of the goods of one of them.
 
-import { gather, newer, read, search } from "../shared/api.js";
-import { localTime, now } from "../shared/clock.js";
+import { gather, read, search } from "../shared/api.js";
+import { now, shortTime } from "../shared/clock.js";
 import { draw, el } from "../shared/dom.js";
+import { pager } from "../shared/pager.js";
+import { replaceAddress } from "../shared/place.js";
+import { keepFresh } from "../shared/poll.js";
 import { every } from "../shared/timers.js";
-import { phaseOf, priceTag, showcase, stockBar, windowCountdown } from "./goods.js";
-import { t } from "./language.js";
+import { oneAtATime } from "../shared/widgets.js";
+import { card, countdown, windowCountdown } from "./goods.js";
+import { shopName, t } from "./language.js";
 
-/** The round in view is read at every poll, and all rounds at every fifth. */
-const POLL_MS = 2000;
-const POLLS_PER_FULL_READ = 5;
-
-/**
- * A round has the first of these that any of its offers has.
- * @type {OfferStatus[]}
- */
-const PHASES = ["live", "upcoming", "paused", "sold_out"];
-
-/** @typedef {{name: string, offers: Offer[], startsMs: number, phase: OfferStatus}} Round */
+const PAGE_SIZE = 24;
+const ROUNDS_SHOWN = 100;
+/** In place of a round's name: every offer, with those that are in no round. */
+const ALL = "";
 
 /** @type {AsyncView} */
 export async function roundsView({ root, query, signal }) {
-  /** @type {Map<string, Offer>} */
-  let offers = new Map();
-  let chosen = query.get("round");
-  let polls = 0;
+  /** @type {Sale[]} */
+  let rounds = [];
+  const loadRounds = async () => {
+    rounds = (await read("/v1/sales", { query: { limit: ROUNDS_SHOWN }, signal })).items;
+  };
+  await loadRounds();
+  const named = query.get("round");
+  const exists = named === ALL || rounds.some(({ name }) => name === named);
+  let chosen = (exists ? named : rounds.find(({ status }) => status === "live")?.name) ?? ALL;
 
-  async function load() {
-    const sale = polls++ % POLLS_PER_FULL_READ ? chosen : null;
-    /** @type {List<Offer>} */
-    const { items } = await gather((cursor) =>
-      read("/v1/offers", { query: { sale, cursor, limit: 200 }, signal }),
-    );
-    const known = offers;
-    if (!sale) offers = new Map();
-    for (const offer of items) offers.set(offer.id, newer(known.get(offer.id), offer));
-  }
+  /** @param {string | null} cursor @returns {Promise<List<Offer>>} */
+  const readOffers = (cursor) =>
+    read("/v1/offers", { query: { sale: chosen, cursor, limit: PAGE_SIZE }, signal });
+  const goods = pager({
+    read: (trail) => gather(readOffers, 1, trail.at(-1)),
+    key: (offer) => offer.id,
+    present: ({ items }) =>
+      items.length
+        ? el(
+            "div",
+            { class: "goods" },
+            items.map((offer) => card(offer)),
+          )
+        : el("p", { class: "empty" }, chosen === ALL ? t.nothingOnSale : t.roundOver),
+    signal,
+  });
+  const hero = el("section", { class: "hero" });
+  const tabs = el("nav", { class: "rounds", "aria-label": t.rounds });
 
   /** @param {string} name */
   function choose(name) {
     chosen = name;
-    history.replaceState(null, "", `#/${search({ round: name })}`);
+    replaceAddress(`#/${search({ round: name }) || "?round="}`);
     render();
+    revealTab();
+    return goods.restart();
   }
 
-  function render() {
-    const rounds = roundsOf([...offers.values()]);
-    const round =
-      rounds.find(({ name }) => name === chosen) ??
-      rounds.find(({ phase }) => phase === "live") ??
-      rounds[0];
-    chosen = round?.name ?? chosen;
-    draw(
-      root,
-      el(
-        "section",
-        { class: "hero" },
-        el("div", {}, el("h1", {}, t.brand), el("p", {}, t.tagline)),
-        round && windowCountdown(round.offers),
-      ),
-      round
-        ? [
-            el(
-              "nav",
-              { class: "rounds", "aria-label": t.rounds },
-              rounds.map((each) => tab(each, each === round, choose)),
-            ),
-            el("div", { class: "goods" }, round.offers.map(card)),
-          ]
-        : el("p", { class: "empty" }, t.nothingOnSale),
+  function revealTab() {
+    const current = tabs.querySelector("[aria-pressed=true]");
+    if (!(current instanceof HTMLElement)) return;
+    tabs.scrollLeft = current.offsetLeft - (tabs.clientWidth - current.offsetWidth) / 2;
+  }
+
+  /** @param {string} name @param {string} title @param {string} caption */
+  function tab(name, title, caption) {
+    const onclick = oneAtATime(() => choose(name));
+    return el(
+      "button",
+      { type: "button", "data-key": name, "aria-pressed": String(name === chosen), onclick },
+      el("b", {}, title),
+      el("span", {}, caption),
     );
   }
 
-  await load();
-  await Promise.all([every(250, signal, render), every(POLL_MS, signal, load)]);
+  function render() {
+    const round = rounds.find(({ name }) => name === chosen);
+    draw(
+      hero,
+      el("div", {}, el("h1", {}, shopName), el("p", {}, t.tagline)),
+      round ? roundCountdown(round) : windowCountdown(goods.items()),
+    );
+    tabs.hidden = !rounds.length && chosen === ALL;
+    draw(
+      tabs,
+      rounds.map((each) =>
+        tab(each.name, shortTime(each.starts_at), `${each.name} · ${t.phase[roundPhase(each)]}`),
+      ),
+      tab(ALL, t.allOffers, t.everyRound),
+    );
+    goods.render();
+  }
+
+  root.append(hero, tabs, goods.node);
+  render();
+  revealTab();
+  await Promise.all([
+    every(250, signal, render),
+    goods.follow(2000),
+    keepFresh(5000, signal, loadRounds),
+  ]);
 }
 
 /**
- * By start. The offers that are in no sale make a last round.
- * @param {Offer[]} all
- * @returns {Round[]}
+ * A round opens and ends on the second, and not at the next poll.
+ * @param {Sale} round
+ * @returns {OfferStatus}
  */
-function roundsOf(all) {
-  const rounds = [...new Set(all.map((offer) => offer.sale ?? ""))].map((name) => {
-    const offers = all.filter((offer) => (offer.sale ?? "") === name);
-    const phases = offers.map(phaseOf);
-    const startsMs = Math.min(...offers.map((offer) => Date.parse(offer.starts_at)));
-    return {
-      name,
-      offers,
-      startsMs,
-      phase: PHASES.find((phase) => phases.includes(phase)) ?? "ended",
-    };
-  });
-  return rounds.sort((a, b) => Number(!a.name) - Number(!b.name) || a.startsMs - b.startsMs);
+function roundPhase({ status, starts_at, ends_at }) {
+  if (now() >= Date.parse(ends_at)) return "ended";
+  return status === "upcoming" && now() >= Date.parse(starts_at) ? "live" : status;
 }
 
-/** @param {Round} round @param {boolean} current @param {(name: string) => void} choose */
-function tab({ name, startsMs, phase }, current, choose) {
-  const today = new Date(startsMs).toDateString() === new Date(now()).toDateString();
-  const day = today ? {} : /** @type {const} */ ({ month: "short", day: "numeric" });
-  const start = localTime(startsMs, { ...day, hour: "2-digit", minute: "2-digit" });
-  return el(
-    "button",
-    {
-      type: "button",
-      "data-key": name,
-      "aria-pressed": String(current),
-      onclick: () => choose(name),
-    },
-    el("b", {}, name ? start : t.moreOffers),
-    el("span", {}, name && `${name} · `, t.phase[phase]),
-  );
-}
-
-/** @param {Offer} offer */
-function card(offer) {
-  const phase = phaseOf(offer);
-  return el(
-    "a",
-    { class: "card", href: `#/offers/${offer.id}`, "data-key": offer.id, "data-phase": phase },
-    showcase(offer),
-    el(
-      "div",
-      { class: "card-text" },
-      el("h2", {}, offer.title),
-      priceTag(offer),
-      stockBar(offer),
-      el(
-        "span",
-        { class: phase === "live" ? "button primary" : "button" },
-        phase === "live" ? t.buy : t.phase[phase],
-      ),
-    ),
-  );
+/** @param {Sale} round */
+function roundCountdown({ starts_at, ends_at }) {
+  const [opens, ends] = [Date.parse(starts_at), Date.parse(ends_at)];
+  if (now() < opens) return countdown(t.startsIn, opens);
+  return now() < ends && countdown(t.endsIn, ends);
 }

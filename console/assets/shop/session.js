@@ -75,16 +75,22 @@ function parse(token) {
  * @param {string} method @param {string} path @param {Call & {signal: AbortSignal}} call
  */
 export function asBuyer(method, path, call) {
-  return persistently(async () => {
-    const token = current?.token;
-    try {
-      return await request(method, path, { ...call, token });
-    } catch (error) {
-      if (refusedWith(error, "unauthenticated") && token === saved.get()) {
-        lapsed = true;
-        signOut();
-      }
-      throw error;
+  return persistently(() => onceAsBuyer(method, path, call), call.signal);
+}
+
+/**
+ * For a command that the buyer may no longer want by the time the network is back.
+ * @param {string} method @param {string} path @param {Call} [call]
+ */
+export async function onceAsBuyer(method, path, call) {
+  const token = current?.token;
+  try {
+    return await request(method, path, { ...call, token });
+  } catch (error) {
+    if (refusedWith(error, "unauthenticated") && token === saved.get()) {
+      lapsed = true;
+      signOut();
     }
-  }, call.signal);
+    throw error;
+  }
 }

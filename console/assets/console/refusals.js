@@ -1,0 +1,55 @@
+// The API's refusals in an operator's words, each at the field that it is about.
+
+import { Problem } from "../shared/problems.js";
+import { named, t } from "./language.js";
+
+/**
+ * The server's sentences that an operator can meet by ordinary use, with ours.
+ * @type {[RegExp, (...parts: string[]) => string][]}
+ */
+const RULES = [
+  [/must be after starts_at/, () => t.rule.endsAfterStart],
+  [/ISO 4217/, () => t.rule.currency],
+  [/SKU (.+) appears twice/, t.rule.skuTwice],
+  [/^(.+) has (\d+) held or sold/, t.rule.belowTaken],
+  [/closed for good/, () => t.rule.closed],
+  [/has settled/, () => t.rule.settled],
+  [/is a draft/, () => t.rule.draft],
+  [/froze at approval/, () => t.rule.frozen],
+  [/already refunded, as (.+)\./, t.alreadyRefunded],
+  [/already refunded another payment/, () => t.rule.refundIdUsed],
+];
+
+/** @param {{code: string, message: string}} refusal */
+export function problemsFor({ code, message }) {
+  if (code === "already_exists") return [new Problem(t.refusal.already_exists, "id")];
+  if (Object.hasOwn(t.refusal, code)) return [new Problem(named(t.refusal, code))];
+  // The message holds the id by which the fault is found in the server's log.
+  if (code === "internal") return [new Problem(t.rule.other(message))];
+  return message.split(/; (?=[\w.[\]]+: )/).map(problemFor);
+}
+
+/** @param {string} fault Such as `variants[1].title: is too long`, or a plain sentence. */
+function problemFor(fault) {
+  const [, path, reason = fault] = /^([a-z][\w.[\]]*): (.*)$/s.exec(fault) ?? [];
+  for (const [pattern, sentence] of RULES) {
+    const match = pattern.exec(reason);
+    if (match) return new Problem(sentence(...match.slice(1)), path);
+  }
+  const text = t.rule.other(reason.replace(/\b[a-z]+(_[a-z]+)+\b/g, fieldLabel));
+  return new Problem(path ? t.about(pathLabel(path), text) : text, path);
+}
+
+/** @param {string} name */
+function fieldLabel(name) {
+  return named(t.field, name);
+}
+
+/** @param {string} path */
+function pathLabel(path) {
+  return path
+    .split(/\[\d+\]\.?|\./)
+    .filter(Boolean)
+    .map(fieldLabel)
+    .join(" · ");
+}

@@ -1,0 +1,38 @@
+/** @type {typeof import("./en.js").en} */
+export const zh = {
+  otherLanguage: { code: "en", name: "English" },
+  signIn: "登录",
+  signOut: "退出",
+  tryAgain: "重试",
+  back: "返回",
+  loading: "加载中…",
+  dismiss: "知道了",
+  previous: "上一页",
+  next: "下一页",
+  page: (page) => `第 ${page} 页`,
+  showChanges: "列表有更新，点击查看",
+  unexpected: "系统出了点问题，可以放心重试。",
+  about: (subject, text) => `${subject}：${text}`,
+
+  goAhead: "我已了解，仍要继续",
+  restored: "已恢复您之前填写的内容。",
+  startOver: "重新填写",
+  timeZone: (zone) => `时区：${zone}`,
+  fault: {
+    required: "请填写此项。",
+    choose: "请选择一项。",
+    tooLong: (most) => `最多 ${most} 个字符。`,
+    whole: "请填写整数，不要带小数点或逗号。",
+    atLeast: (least) => `不能小于 ${least}。`,
+    atMost: (most) => `不能大于 ${most}。`,
+    comma: (example) => `逗号可能表示小数点或千位分隔符，请写成 ${example} 的形式。`,
+    amount: (currency, decimals, example) =>
+      `${currency} ${decimals ? `最多 ${decimals} 位` : "没有"}小数，请写成 ${example} 的形式。`,
+    tooLarge: "数值过大。",
+    phone: "请用数字填写电话号码，如 138 0000 0000。",
+    time: "请填写完整的日期和时间。",
+    day: "请填写完整的日期。",
+    skippedTime: (time) => `因夏令时调整，本时区没有 ${time}，请另选时间。`,
+    repeatedTime: (time) => `因夏令时调整，${time} 在本时区会出现两次，请另选时间。`,
+  },
+};
