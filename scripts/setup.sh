@@ -17,6 +17,7 @@ is_installed() {
     build-essential) has cc && has make ;;
     ca-certificates) [ -s /etc/ssl/certs/ca-certificates.crt ] || [ -s /etc/ssl/cert.pem ] ;;
     tzdata) [ -e /usr/share/zoneinfo/Asia/Shanghai ] ;;
+    firefox-esr) has firefox-esr || has firefox ;;
     chromium-driver) has chromedriver ;;
     # Without user namespaces, as in many containers, Debian's Chromium needs this to run as a user.
     chromium-sandbox) [ "$(id -u)" = 0 ] || ! has apt-get || [ -e /usr/lib/chromium/chrome-sandbox ] ;;
@@ -57,6 +58,7 @@ brew_install() {
         redis-server) brew install redis ;;
         chromium-driver) brew install --cask chromedriver ;;
         chromium) brew install --cask chromium ;;
+        firefox-esr) brew install --cask firefox ;;
         npm) brew install node ;;
         build-essential) xcode-select --install ;;
         *) brew install "$package" ;;

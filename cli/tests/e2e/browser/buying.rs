@@ -4,25 +4,26 @@ use std::collections::HashSet;
 
 use fantoccini::key::Key;
 use seckill_wire::ErrorCode;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{ADDRESS, Browser, only_order, stock_up};
-use crate::harness::{Shop, at, offer, with};
-
-fn shoes() -> Value {
-    let sizes = [("40", 0), ("41", 5), ("42", 5)].map(|(size, stock)| {
-        json!({"sku": format!("S-{size}"), "title": format!("EU {size}"), "stock": stock})
-    });
-    let changes = json!({"title": "Shoes", "stock": null, "variants": sizes, "per_buyer_limit": 2});
-    with(offer("shoes", 0), changes)
-}
+use super::{ADDRESS, Browser, only_order, shoes, stock_up};
+use crate::harness::{Api, Shop, at, offer, with};
 
 #[tokio::test]
 async fn a_buyer_chooses_a_size_buys_and_sees_the_payment_arrive() {
     let (_shop, app) = Shop::open();
-    stock_up(&app, shoes()).await;
-    let browser = Browser::start(&app.url).await;
-    browser.sign_in(&app, "ann").await;
+    buy_and_pay(&app, Browser::start(&app.url).await).await;
+}
+
+#[tokio::test]
+async fn a_buyer_chooses_a_size_buys_and_sees_the_payment_arrive_in_firefox() {
+    let (_shop, app) = Shop::open();
+    buy_and_pay(&app, Browser::firefox(&app.url).await).await;
+}
+
+async fn buy_and_pay(app: &Api, browser: Browser) {
+    stock_up(app, shoes()).await;
+    browser.sign_in(app, "ann").await;
 
     browser.sees(".card", "10 left").await;
     browser.press("shoes").await;
@@ -32,7 +33,7 @@ async fn a_buyer_chooses_a_size_buys_and_sees_the_payment_arrive() {
     browser.press("buy").await;
     browser.sees(".outcome[data-status=awaiting_payment]", "Time left to pay 00 : 1").await;
 
-    let order = only_order(&app, "ann").await;
+    let order = only_order(app, "ann").await;
     assert_eq!(order["sku"], "S-42");
     let address = json!({"name": "Test Buyer", "phone": "555 0100", "address": "1 Example Street"});
     assert_eq!(order["details"]["address"], address);
@@ -48,7 +49,7 @@ async fn a_buyer_chooses_a_size_buys_and_sees_the_payment_arrive() {
     browser.fill(&[("quantity", "2")]).await;
     browser.sees(".total", "3,998.00").await;
     browser.press("buy").await;
-    browser.sees(".notice", "over the limit for one customer").await;
+    browser.sees(".notice", "over the limit for one customer. You can buy 1 more.").await;
     browser.sees(".notice a", "View order").await;
     assert_eq!(app.units("shoes").await, [9, 0, 1]);
     browser.finish().await;
@@ -193,27 +194,6 @@ async fn the_storefront_speaks_chinese() {
                 let sentence = sentences[code.name()].as_str();
                 assert!(sentence.is_some_and(|new| seen.insert(new)), "{code:?} in {language}");
             }
-        }
-    }
-    browser.finish().await;
-}
-
-#[tokio::test]
-async fn every_view_fits_a_small_phone() {
-    let (_shop, app) = Shop::open();
-    let long = json!({"title": "W".repeat(80), "list_price": 99_999_900, "sale": "W".repeat(64)});
-    stock_up(&app, with(shoes(), long)).await;
-    let order = app.buyer("ann").buy("shoes", json!({"sku": "S-41"})).await;
-    let browser = Browser::start(&app.url).await;
-    browser.sign_in(&app, "ann").await;
-    browser.narrow_to(320).await;
-
-    for language in ["en", "zh"] {
-        for view in ["", "offers/shoes", "orders", &format!("orders/{order}")] {
-            browser.visit(&format!("/?lang={language}#/{view}")).await;
-            browser.sees("main", "1,999.00").await;
-            let width = browser.run("return document.documentElement.scrollWidth").await;
-            assert!(width.as_u64().unwrap() <= 320, "#/{view} in {language} is {width} wide");
         }
     }
     browser.finish().await;

@@ -1,37 +1,20 @@
-//! A headless Chromium that is driven as a person would, and waits for what it is asked about.
+//! A headless Chromium, driven through chromedriver.
 
 use std::{
     fs::{self, File},
     io::{Read, Write},
     net::TcpStream,
+    path::Path,
     process::{Child, Command, Stdio},
-    time::{Duration, Instant},
 };
 
-use fantoccini::{
-    Client, ClientBuilder, Locator,
-    actions::{InputSource, KeyAction, KeyActions},
-    error::CmdError,
-    key::Key,
-};
+use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::page::patiently;
 use crate::harness::{Api, PATIENCE};
-
-/// Tries until it succeeds, or gives the last failure.
-async fn patiently<T, E>(mut attempt: impl AsyncFnMut() -> Result<T, E>) -> Result<T, E> {
-    let deadline = Instant::now() + PATIENCE;
-    loop {
-        match attempt().await {
-            Err(_) if Instant::now() < deadline => {
-                tokio::time::sleep(Duration::from_millis(50)).await;
-            }
-            outcome => return outcome,
-        }
-    }
-}
 
 struct Driver {
     process: Child,
@@ -83,14 +66,13 @@ impl Drop for Driver {
     }
 }
 
-pub struct Browser {
+pub struct Chromium {
     client: Client,
-    origin: String,
     driver: Driver,
 }
 
-impl Browser {
-    pub async fn start(origin: &str) -> Self {
+impl Chromium {
+    pub async fn start() -> Self {
         let driver = Driver::start().await;
         let binary = ["chromium", "chromium-browser", "google-chrome"]
             .into_iter()
@@ -122,12 +104,7 @@ impl Browser {
             .connect(&driver.url())
             .await
             .expect("chromium did not start");
-        Self { client, origin: origin.into(), driver }
-    }
-
-    /// Fails if any page broke the Content-Security-Policy or threw.
-    pub async fn finish(self) {
-        assert_eq!(self.errors().await, Vec::<Value>::new());
+        Self { client, driver }
     }
 
     /// What the pages have logged since the last call, apart from refused requests.
@@ -137,7 +114,7 @@ impl Browser {
         entries.filter(|entry| entry["source"] != "network").cloned().collect()
     }
 
-    /// A command of chromedriver's own, which WebDriver lacks.
+    /// Sends a command to chromedriver as plain JSON.
     async fn extension(&self, name: &str, body: Value) -> Value {
         let session = self.client.session_id().await.unwrap().unwrap();
         let driver = Api::new(self.driver.url()).anyone();
@@ -146,135 +123,41 @@ impl Browser {
         reply.body["value"].take()
     }
 
-    pub async fn visit(&self, path: &str) {
-        self.client.goto(&format!("{}{path}", self.origin)).await.unwrap();
+    pub async fn visit(&self, url: &str) {
+        self.client.goto(url).await.unwrap();
     }
 
     pub async fn reload(&self) {
         self.client.refresh().await.unwrap();
     }
 
-    pub async fn address(&self) -> String {
-        self.client.current_url().await.unwrap().into()
+    pub async fn run(&self, script: &str) -> Result<Value, String> {
+        self.client.execute(script, Vec::new()).await.map_err(|error| error.to_string())
     }
 
-    pub async fn run(&self, script: &str) -> Value {
-        self.client.execute(script, Vec::new()).await.unwrap()
+    pub async fn click(&self, css: &str) -> Result<(), String> {
+        let clicking = async { self.client.find(Locator::Css(css)).await?.click().await };
+        clicking.await.map_err(|error| error.to_string())
     }
 
-    /// Runs `script` in every page loaded from now on, before the page's own.
-    pub async fn preload(&self, script: &str) {
-        self.devtools("Page.addScriptToEvaluateOnNewDocument", json!({"source": script})).await;
+    pub async fn type_into(&self, css: &str, text: &str) -> Result<(), String> {
+        let typing = async {
+            let input = self.client.find(Locator::Css(css)).await?;
+            input.clear().await?;
+            input.send_keys(text).await
+        };
+        typing.await.map_err(|error| error.to_string())
     }
 
-    /// Narrower than a window can be made.
-    pub async fn narrow_to(&self, width: u32) {
-        let screen =
-            json!({"width": width, "height": 640, "deviceScaleFactor": 1, "mobile": false});
-        self.devtools("Emulation.setDeviceMetricsOverride", screen).await;
+    pub async fn perform(&self, actions: Value) {
+        self.extension("actions", json!({"actions": [actions]})).await;
     }
 
-    async fn devtools(&self, command: &str, params: Value) {
-        self.extension("goog/cdp/execute", json!({"cmd": command, "params": params})).await;
+    pub async fn devtools(&self, command: &str, params: Value) -> Value {
+        self.extension("goog/cdp/execute", json!({"cmd": command, "params": params})).await
     }
 
-    /// Waits for `attempt`, and fails with what the page shows instead.
-    async fn expect<T>(
-        &self,
-        wanted: &str,
-        attempt: impl AsyncFnMut() -> Result<T, CmdError>,
-    ) -> T {
-        match patiently(attempt).await {
-            Ok(value) => value,
-            Err(error) => {
-                let page = self.run("return document.body.innerText").await;
-                let (address, errors) = (self.address().await, self.errors().await);
-                panic!(
-                    "waiting for {wanted}: {error}\n{address} shows {page}\nand logged {errors:?}"
-                );
-            }
-        }
-    }
-
-    /// Waits until a JavaScript expression is truthy, and gives its value.
-    pub async fn until(&self, expression: &str) -> Value {
-        let script =
-            format!("const value = {expression}; if (!value) throw 'not yet'; return value");
-        self.expect(expression, async || self.client.execute(&script, Vec::new()).await).await
-    }
-
-    /// Waits until something visible that matches `css` contains `text`.
-    pub async fn sees(&self, css: &str, text: &str) {
-        self.until(&format!(
-            r"[...document.querySelectorAll({css:?})].some((each) =>
-                each.checkVisibility() && each.innerText.replace(/\s+/g, ' ').includes({text:?}))"
-        ))
-        .await;
-    }
-
-    pub async fn count(&self, css: &str) -> usize {
-        self.client.find_all(Locator::Css(css)).await.unwrap().len()
-    }
-
-    pub async fn click(&self, css: &str) {
-        self.expect(css, async || self.client.find(Locator::Css(css)).await?.click().await).await;
-    }
-
-    /// Clicks the button with this `data-key`, once it is enabled.
-    pub async fn press(&self, key: &str) {
-        self.click(&format!("[data-key='{key}']:not([aria-disabled])")).await;
-    }
-
-    /// Confirms the open dialog, and waits for it to close.
-    pub async fn confirm(&self) {
-        self.press("confirm").await;
-        self.until("!document.querySelector('dialog')").await;
-    }
-
-    /// Types into each field, by name.
-    pub async fn fill(&self, fields: &[(&str, &str)]) {
-        for (name, text) in fields {
-            let css = format!("input[name='{name}']");
-            let typing = async || {
-                let input = self.client.find(Locator::Css(&css)).await?;
-                input.clear().await?;
-                input.send_keys(text).await
-            };
-            self.expect(&css, typing).await;
-        }
-    }
-
-    /// Sets a field whose keystrokes depend on the locale, such as a date.
-    pub async fn pick(&self, name: &str, value: &str) {
-        self.until(&format!("(document.querySelector('input[name={name}]').value = {value:?})"))
-            .await;
-    }
-
-    /// Presses keys wherever the focus is.
-    pub async fn keys(&self, keys: &str) {
-        let strokes =
-            keys.chars().flat_map(|value| [KeyAction::Down { value }, KeyAction::Up { value }]);
-        let actions = strokes.fold(KeyActions::new("keyboard".into()), KeyActions::then);
-        self.client.perform_actions(actions).await.unwrap();
-    }
-
-    /// Presses Tab until the focus is on `css`.
-    pub async fn tab_to(&self, css: &str) {
-        self.until(&format!("document.querySelector({css:?})?.checkVisibility()")).await;
-        for _ in 0..40 {
-            if self.run(&format!("return document.activeElement.matches({css:?})")).await == true {
-                return;
-            }
-            self.keys(&Key::Tab).await;
-        }
-        panic!("Tab does not reach {css}");
-    }
-
-    /// Waits for a download. Chromium gives it its name once it is whole.
-    pub async fn downloaded(&self, name: &str) -> String {
-        let path = self.driver.home.path().join(name);
-        let whole =
-            async || fs::read_to_string(&path).ok().filter(|text| !text.is_empty()).ok_or(name);
-        patiently(whole).await.expect("no such download")
+    pub fn downloads(&self) -> &Path {
+        self.driver.home.path()
     }
 }

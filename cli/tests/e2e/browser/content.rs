@@ -24,7 +24,7 @@ async fn no_amount_is_scaled_wrongly_from_the_form_to_the_page_to_the_export() {
         browser.fill(&names).await;
         browser.fill(&[("stock", "5"), ("price", "1.5000")]).await;
         browser.press("save").await;
-        browser.sees(".notice", &format!("Price: {currency} has")).await;
+        browser.sees_fault("price", &format!("{currency} has")).await;
         browser.fill(&[("price", typed)]).await;
         browser.pick("starts_at", "2020-01-01T00:00").await;
         browser.press("save").await;

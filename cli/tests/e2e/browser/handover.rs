@@ -13,7 +13,7 @@ use seckill::local::{Server, free_port};
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::{ADDRESS, Browser, stock_up};
+use super::{ADDRESS, Browser, only_order, stock_up};
 use crate::harness::{ALL_ROLES, Api, BINARY, Shop, offer, serve_on_loopback, token};
 
 fn return_url(RawQuery(query): RawQuery) -> String {
@@ -100,6 +100,23 @@ async fn a_token_that_has_expired_or_is_refused_signs_the_buyer_out() {
 }
 
 #[tokio::test]
+async fn the_storefront_knows_a_buyer_by_the_claim_that_the_shop_has_chosen() {
+    let mut shop = Shop::new();
+    let app = shop.set("SECKILL_JWT_BUYER_CLAIM", "uid").serve(ALL_ROLES);
+    stock_up(&app, offer("phone", 5)).await;
+    let browser = Browser::start(&app.url).await;
+
+    let ann = token(&json!({"sub": "ann@example.com", "uid": "u-17", "exp": 4_000_000_000u64}));
+    browser.visit(&format!("/#token={ann}")).await;
+    browser.sees("#header", "Signed in as u-17").await;
+    browser.press("phone").await;
+    browser.fill(&ADDRESS).await;
+    browser.press("buy").await;
+    browser.sees(".facts", only_order(&app, "u-17").await["id"].as_str().unwrap()).await;
+    browser.finish().await;
+}
+
+#[tokio::test]
 async fn under_dev_a_guest_buys_from_the_demo_sale_and_pretends_to_pay() {
     let (dir, port) = (TempDir::new().unwrap(), free_port().unwrap());
     let mut command = Command::new(BINARY);
@@ -112,9 +129,13 @@ async fn under_dev_a_guest_buys_from_the_demo_sale_and_pretends_to_pay() {
     browser.visit("/").await;
     browser.press("guest-login").await;
     browser.sees("#header", "Signed in as guest-").await;
+    browser.sees(".card", "手机 Phone").await;
+    browser.inspect("demo-front").await;
     browser.click(".card:has([src$='phone.svg'])").await;
     browser.until("document.querySelector('.product [src$=\"phone.svg\"]')?.naturalWidth").await;
     browser.fill(&ADDRESS).await;
+    browser.sees(".destination", "1 Example Street").await;
+    browser.inspect("demo-offer").await;
     browser.press("buy").await;
     browser.press("pretend-pay").await;
     browser.sees("h1", "Paid. Thank you!").await;

@@ -1,22 +1,42 @@
-//! The storefront and the operator console, in headless Chromium.
+//! The storefront and the operator console, in headless Chromium, and their main journeys in
+//! Firefox too.
 
+mod appearance;
 mod buying;
 mod buying_once;
 mod chromium;
 mod content;
+mod firefox;
+mod forms;
 mod handover;
+mod lists;
 mod network;
 mod operating;
+mod page;
+mod sales;
+mod staying_true;
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::harness::{Api, eventually, key, until};
-use chromium::Browser;
+use crate::harness::{Api, eventually, key, offer, until, with};
+use page::Browser;
 
 const ADDRESS: [(&str, &str); 3] =
     [("name", "Test Buyer"), ("phone", "555 0100"), ("address", "1 Example Street")];
+
+fn shoes() -> Value {
+    let sizes = [("40", 0), ("41", 5), ("42", 5)].map(|(size, stock)| {
+        json!({"sku": format!("S-{size}"), "title": format!("EU {size}"), "stock": stock})
+    });
+    let changes = json!({"title": "Shoes", "stock": null, "variants": sizes, "per_buyer_limit": 2});
+    with(offer("shoes", 0), changes)
+}
+
+async fn terms_of(api: &Api, offer: &str) -> Value {
+    api.admin().get(&format!("/v1/admin/offers/{offer}")).await.ok()
+}
 
 /// Puts an offer on sale, and waits until buyers can see it.
 async fn stock_up(api: &Api, offer: Value) {

@@ -4,16 +4,25 @@ use fantoccini::key::Key;
 use serde_json::json;
 
 use super::{Browser, only_order, stock_up};
-use crate::harness::{ALL_ROLES, Receiver, Shop, key, offer, until, with};
+use crate::harness::{ALL_ROLES, Api, Receiver, Shop, key, offer, until, with};
 
 #[tokio::test]
 async fn an_operator_takes_a_new_offer_through_to_its_audit() {
     let (_shop, app) = Shop::open();
-    let browser = Browser::start(&app.url).await;
+    create_sell_and_audit(&app, Browser::start(&app.url).await).await;
+}
+
+#[tokio::test]
+async fn an_operator_takes_a_new_offer_through_to_its_audit_in_firefox() {
+    let (_shop, app) = Shop::open();
+    create_sell_and_audit(&app, Browser::firefox(&app.url).await).await;
+}
+
+async fn create_sell_and_audit(app: &Api, browser: Browser) {
     browser.visit("/console").await;
     browser.fill(&[("key", "not a key")]).await;
     browser.press("sign-in").await;
-    browser.sees(".notice", "That is not a staff key.").await;
+    browser.sees_fault("key", "That is not a staff key.").await;
     browser.fill(&[("key", &key("admin"))]).await;
     browser.press("sign-in").await;
 
@@ -23,7 +32,7 @@ async fn an_operator_takes_a_new_offer_through_to_its_audit() {
     browser.pick("starts_at", "2090-01-01T10:00").await;
     browser.pick("ends_at", "2090-01-01T09:00").await;
     browser.press("save").await;
-    browser.sees(".notice", "must be after starts_at").await;
+    browser.sees_fault("ends_at", "The end must be after the start.").await;
     browser.pick("ends_at", "2090-01-01T12:00").await;
     browser.press("save").await;
     browser.sees("h1", "Phone Draft").await;
@@ -44,10 +53,10 @@ async fn an_operator_takes_a_new_offer_through_to_its_audit() {
     assert_eq!(browser.count(".chart [aria-label='0 available, 1 held, 1 sold']").await, 1);
 
     browser.press("restock").await;
-    browser.fill(&[("stock-0", "1")]).await;
+    browser.fill(&[("stock", "1")]).await;
     browser.press("confirm").await;
-    browser.sees("dialog .notice", "stock").await;
-    browser.fill(&[("stock-0", "7")]).await;
+    browser.sees_fault("stock", "P-128 has 2 held or sold").await;
+    browser.fill(&[("stock", "7")]).await;
     browser.confirm().await;
     browser.press("pause").await;
     browser.sees("h1", "Paused").await;
@@ -89,7 +98,7 @@ async fn an_operator_edits_variants_and_switches_a_whole_sale() {
     browser.pick("starts_at", "2090-01-01T10:00").await;
     browser.pick("ends_at", "2090-01-01T12:00").await;
     browser.confirm().await;
-    browser.sees("tr[data-key=phone]", "Upcoming Jan 1, 10:00:00").await;
+    browser.sees("tr[data-key=phone]", "to Jan 1, 2090, 12:00:00").await;
 
     browser.click("tr[data-key=shirt] a").await;
     browser.press("restock").await;
@@ -173,16 +182,15 @@ async fn an_operator_sees_a_webhook_fail_and_sends_it_again() {
     browser.sees("td", "HTTP 500").await;
     receiver.answer_with(200);
     browser.press("redeliver").await;
+    browser.sees("dialog", "order.created").await;
+    browser.confirm().await;
     browser.sees(".badge", "Delivered").await;
 
     // Nothing but the button sends a delivered webhook again.
     let before = receiver.all().len();
-    // The button ignores a press while the last one is still at work.
-    until("it arrives again", async || {
-        browser.press("redeliver").await;
-        receiver.all().len() > before
-    })
-    .await;
+    browser.press("redeliver").await;
+    browser.confirm().await;
+    until("it arrives again", async || receiver.all().len() > before).await;
     browser.finish().await;
 }
 
@@ -211,9 +219,7 @@ async fn an_operator_creates_variants_pages_through_orders_cancels_one_and_close
     browser.press("new").await;
     browser.fill(&[("id", "shirt"), ("title", "Shirt"), ("sku", "T"), ("currency", "EUR")]).await;
     browser.press("add-variant").await;
-    browser
-        .fill(&[("variant-title", "Small"), ("variant-sku", "T-S"), ("variant-stock", "60")])
-        .await;
+    browser.fill(&[("new-1-title", "Small"), ("new-1-sku", "T-S"), ("new-1-stock", "60")]).await;
     browser.fill(&[("price", "19.9")]).await;
     browser.pick("starts_at", "2020-01-01T00:00").await;
     browser.press("save").await;
@@ -225,17 +231,12 @@ async fn an_operator_creates_variants_pages_through_orders_cancels_one_and_close
         app.buyer(&format!("buyer-{buyer}")).buy("shirt", json!({})).await;
     }
     only_order(&app, "buyer-50").await;
-    let rows = async |count: usize| {
-        browser
-            .until(&format!("document.querySelectorAll('tbody a.code').length === {count}"))
-            .await;
-    };
     browser.press("orders").await;
-    rows(50).await;
+    browser.counts("tbody a.code", 50).await;
     browser.press("next").await;
-    rows(1).await;
+    browser.counts("tbody a.code", 1).await;
     browser.press("previous").await;
-    rows(50).await;
+    browser.counts("tbody a.code", 50).await;
     assert_eq!(browser.export().await.len(), 51);
 
     browser.click("tbody a.code").await;
@@ -245,7 +246,7 @@ async fn an_operator_creates_variants_pages_through_orders_cancels_one_and_close
     browser.click(".facts a").await;
     browser.press("close").await;
     browser.confirm().await;
-    browser.sees("h1", "Ended").await;
+    browser.sees("h1", "Closed").await;
     assert_eq!(app.units("shirt").await, [10, 50, 0]);
     browser.finish().await;
 }
