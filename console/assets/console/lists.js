@@ -51,12 +51,14 @@ export function staffList({ read, key, columns, nothing, signal, group, groupHea
   async function readPage(trail) {
     const start = Number(trail.at(-1) ?? 0);
     const found = await read(start + (group ? LARGEST_PAGE : PAGE_SIZE));
-    const all = group ? [...Map.groupBy(found.items, group).values()].flat() : found.items;
-    const groups = all.map((item) => group?.(item));
-    let end = start + PAGE_SIZE;
-    while (groups[end] && groups[end] === groups[end - 1] && end < start + LARGEST_PAGE) end++;
-    const next = all.length > end || found.next ? String(end) : null;
-    return { ...found, items: all.slice(start, end), next };
+    const groups = found.items.slice(start, start + LARGEST_PAGE).map((item) => group?.(item));
+    let size = PAGE_SIZE;
+    for (let index = 0; index < size; index++) {
+      if (groups[index]) size = Math.max(size, groups.lastIndexOf(groups[index]) + 1);
+    }
+    const end = start + size;
+    const next = found.items.length > end || found.next ? String(end) : null;
+    return { ...found, items: found.items.slice(start, end), next };
   }
 
   /** @param {List<T>} page */

@@ -14,7 +14,7 @@ import { may } from "./staff.js";
 
 const STATUSES = ["draft", "upcoming", "live", "sold_out", "paused", "ended"];
 const RUNNING = ["live", "sold_out", "paused"];
-/** In a long list, this many running sales are fetched apart, and this many offers of each. */
+/** This many running sales lead the list, with up to this many offers each. */
 const [LEADING_SALES, LEADING_OFFERS] = [5, 250];
 
 /** @type {import("./parts.js").Column<Offer>[]} */
@@ -39,14 +39,12 @@ export async function offersView({ root, query, signal }) {
 
   /** @param {number} atLeast */
   async function readOffers(atLeast) {
-    /** @type {List<Offer>} */
-    const found = await readList(OFFERS, { query: search.values, signal }, atLeast);
     // The API lists the latest start first, so what is on sale now may be far down.
-    const all = found.next && !isSearch ? leadWith(await runningOffers(signal), found) : found;
-    return leadWith(
-      all.items.filter(({ status }) => RUNNING.includes(status)),
-      all,
-    );
+    const [running, found] = await Promise.all([
+      isSearch ? [] : runningOffers(signal),
+      readList(OFFERS, { query: search.values, signal }, atLeast),
+    ]);
+    return leadWith(running, found);
   }
 
   /** @param {string | null} sale @param {Offer[]} offers @returns {Child} */

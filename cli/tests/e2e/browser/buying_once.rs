@@ -81,3 +81,16 @@ async fn an_unconfirmed_purchase_waits_for_its_own_buyer() {
     browser.click("#notices a").await;
     assert_bought_once(&app, browser).await;
 }
+
+#[tokio::test]
+async fn a_purchase_that_was_paid_elsewhere_stops_being_unconfirmed() {
+    let (_shop, app) = Shop::open();
+    let browser = ann_at_checkout(&app).await;
+    browser.buy_and_hear_nothing().await;
+    browser.click(".back").await;
+    browser.sees("#notices", "not confirmed yet").await;
+
+    app.pay(only_order(&app, "ann").await["id"].as_str().unwrap(), "pay-1").await.ok();
+    browser.counts("#notices *", 0).await;
+    browser.finish().await;
+}

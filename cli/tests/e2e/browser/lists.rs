@@ -56,6 +56,9 @@ async fn the_console_lists_what_is_on_sale_first_and_keeps_each_round_on_one_pag
     for (sale, count, seconds) in [("near", 200, 1200), ("far", 60, 2400)] {
         fill_sale(&app, sale, count, json!({"starts_at": at(seconds)})).await;
     }
+    for (id, seconds) in [("loose-last", 600), ("loose-first", 3000)] {
+        app.put_on_sale(with(offer(id, 5), json!({"starts_at": at(seconds)}))).await;
+    }
     let browser = Browser::start(&app.url).await;
     browser.open_console("admin").await;
 
@@ -68,6 +71,8 @@ async fn the_console_lists_what_is_on_sale_first_and_keeps_each_round_on_one_pag
     browser.sees(".tiles", "Available 5").await;
     browser.run("history.back()").await;
     browser.has_in_sight("tr[data-key=near-100] a").await;
+    browser.press("next").await;
+    browser.counts("tr[data-key=loose-last]", 1).await;
     browser.finish().await;
 }
 
