@@ -73,6 +73,9 @@ services:
       <<: [*stores, *callers]
       SECKILL_LOGIN_URL: ${SECKILL_LOGIN_URL:-}
       SECKILL_PAYMENT_URL: ${SECKILL_PAYMENT_URL:-}
+      SECKILL_SHOP_NAME: ${SECKILL_SHOP_NAME:-}
+      SECKILL_SHOP_LOGO_URL: ${SECKILL_SHOP_LOGO_URL:-}
+      SECKILL_SHOP_COLOR: ${SECKILL_SHOP_COLOR:-}
 
   worker:
     <<: *role
