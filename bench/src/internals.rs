@@ -21,7 +21,7 @@ pub const DROP_TABLES: &str =
 /// The number of orders, of buyers who have one, and of addresses.
 pub const COUNT_ORDERS: &str = "
     SELECT count(*), count(DISTINCT buyer_id), (SELECT count(address) FROM order_details)
-    FROM events WHERE type = 'order_reserved'";
+    FROM events WHERE type IN ('order_reserved', 'order_entered')";
 pub const COUNT_CREATED: &str =
     "SELECT sum(cardinality(order_ids)) FROM blocks WHERE created OR type = 'order_created'";
 pub const WAITING_WEBHOOKS: &str = "SELECT count(*) FROM deliveries WHERE delivered_at IS NULL";
@@ -33,6 +33,11 @@ pub const LATEST_EXPIRY: &str = "
     SELECT round(extract(epoch FROM max(expired.at - (reserved.data ->> 'expires_at')::timestamptz)), 2)
     FROM events expired JOIN events reserved USING (order_id)
     WHERE expired.type = 'order_expired' AND reserved.type = 'order_reserved'";
+/// Seconds from the time of the only draw until its last award.
+pub const LAST_AWARD: &str = "
+    SELECT extract(epoch FROM max(at) - (SELECT (summary -> 'terms' -> 'draw' ->> 'at')::timestamptz FROM offers
+                                         WHERE summary -> 'terms' ->> 'draw' IS NOT NULL))
+    FROM blocks WHERE type = 'order_won'";
 /// Makes the table `plain`, with a row for each event.
 pub const COPY_EVENTS: &str = "CREATE TABLE plain AS TABLE events";
 pub const DISK_BYTES: &str =
@@ -120,11 +125,10 @@ impl SampleOrders {
             status,
             version: 100_000,
             created: false,
-            restocked: false,
+            is_entry: false,
             lapsed: false,
             details_changes: 0,
-            paid_free_at: None,
-            payments: Vec::new(),
+            money: None,
         })
     }
 }

@@ -110,6 +110,7 @@ impl Lab {
             .envs(self.settings.iter().cloned())
             .stdout(Stdio::null());
         command.envs([("SECKILL_JWT_SECRET", SECRET), ("SECKILL_CODE_SECRET", SECRET)]);
+        command.env("SECKILL_DRAND_URL", "off");
         command.env("SECKILL_API_KEYS", format!("bench:admin:{ADMIN_KEY}"));
         Ok(command)
     }

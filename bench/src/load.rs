@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use seckill::local::Server;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
-    net::TcpStream,
+    net::{TcpSocket, TcpStream},
     runtime::Builder,
     task::JoinSet,
     time::{Instant, sleep_until},
@@ -32,6 +32,16 @@ pub struct Connection {
 impl Connection {
     pub async fn to(port: u16) -> Result<Self> {
         let socket = TcpStream::connect(("127.0.0.1", port)).await?;
+        socket.set_nodelay(true)?;
+        Ok(Self { socket, buffer: Vec::with_capacity(2048) })
+    }
+
+    /// Connects from one of several loopback addresses. From a single one, the kernel's search for a
+    /// free port takes milliseconds once about 14,000 are taken.
+    async fn among_many(port: u16) -> Result<Self> {
+        let socket = TcpSocket::new_v4()?;
+        socket.bind(([127, 0, 1, rand::random_range(1..=64)], 0).into())?;
+        let socket = socket.connect(([127, 0, 0, 1], port).into()).await?;
         socket.set_nodelay(true)?;
         Ok(Self { socket, buffer: Vec::with_capacity(2048) })
     }
@@ -178,7 +188,10 @@ impl Load {
     pub async fn connect(self) -> Result<impl Future<Output = Result<Outcome>>> {
         let mut connections = Vec::new();
         for port in self.ports.iter().cycle().take(self.connections) {
-            connections.push(Connection::to(*port).await?);
+            connections.push(match self.reconnects {
+                true => Connection::among_many(*port).await?,
+                false => Connection::to(*port).await?,
+            });
         }
         Ok(self.run_on(connections))
     }
@@ -224,7 +237,9 @@ impl Progress {
             let status = loop {
                 match connection.exchange(load.requests.nth(index)).await {
                     Ok((status, _)) => break status,
-                    Err(_) if load.reconnects => connection = Connection::to(load.ports[0]).await?,
+                    Err(_) if load.reconnects => {
+                        connection = Connection::among_many(load.ports[0]).await?
+                    }
                     Err(error) => return Err(error),
                 }
             };

@@ -36,13 +36,13 @@ struct Args {
     seconds: Option<f64>,
     /// In rush and shapes, only the rows whose names contain one of these. The shapes are
     /// one-offer, deferred, address, roles, two-instances, 50-offers, slow-commits, real-shop and
-    /// 1000-offers
+    /// 1000-offers. In fairness, rates or draw
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
     /// In shapes and opening, measure seckill alone
     #[arg(long)]
     no_rival: bool,
-    /// In opening, overload and lists, a share of the full size, for a quick look
+    /// In opening, overload, lists, fairness and aftermath, a share of the full size, for a quick look
     #[arg(long, default_value_t = 1.0, value_parser = positive)]
     scale: f64,
     /// Draw the rush as an SVG chart

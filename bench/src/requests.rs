@@ -29,11 +29,25 @@ pub struct Buyer {
 
 /// Buyers by their numbers, dealt to `targets` in turn. Ids are scattered, as a shop's would be.
 pub fn buyers(targets: &[Target], numbers: impl IntoIterator<Item = usize>) -> Vec<Buyer> {
-    let tokens = TokenSettings { secret: Some(SECRET.to_owned()), ..TokenSettings::default() };
+    buyers_from(None, targets, numbers)
+}
+
+pub fn buyer_id(number: usize) -> String {
+    (number as u32).wrapping_mul(2_654_435_761).to_string()
+}
+
+/// With an `issuer`, the tokens have one more claim, which an audience can ask for.
+pub fn buyers_from(
+    issuer: Option<&str>,
+    targets: &[Target],
+    numbers: impl IntoIterator<Item = usize>,
+) -> Vec<Buyer> {
+    let (secret, issuer) = (Some(SECRET.to_owned()), issuer.map(str::to_owned));
+    let tokens = TokenSettings { secret, issuer, ..TokenSettings::default() };
     let codes = OrderCodes::new(SECRET);
     let buyer = |number: usize| {
         let (Target { offer, stream }, now) = (&targets[number % targets.len()], now());
-        let id: BuyerId = (number as u32).wrapping_mul(2_654_435_761).to_string().parse().ok()?;
+        let id: BuyerId = buyer_id(number).parse().ok()?;
         let permit = permit(*stream);
         let (token, code) =
             (tokens.mint(&id, now.plus_seconds(3600))?, codes.issue(offer, &id, permit));
@@ -121,6 +135,11 @@ impl Buyer {
         let request =
             Request::new(format!("POST /v1/offers/{}/reservations", self.offer), &self.token);
         request.body(format!(r#"{{"order_code":"{code}"{fields}}}"#))
+    }
+
+    pub fn entry(&self) -> Request<'_> {
+        let request = Request::new(format!("POST /v1/offers/{}/entries", self.offer), &self.token);
+        request.body(format!(r#"{{"order_code":"{}"}}"#, self.code))
     }
 
     pub fn payment(&self) -> Request<'_> {

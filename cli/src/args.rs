@@ -1,9 +1,11 @@
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
-use seckill_domain::{BuyerId, OfferId};
+use seckill_domain::{BuyerId, OfferId, SaleName};
 
-use crate::{import::ImportArgs, rehearse::RehearseArgs, replay::ReplayArgs, settings};
+use crate::{
+    audit::draw::DrawArgs, import::ImportArgs, rehearse::RehearseArgs, replay::ReplayArgs, settings,
+};
 
 /// Flash sales that never oversell, lose no winner, and can be replayed by an auditor.
 ///
@@ -19,7 +21,7 @@ pub struct Args {
 pub enum Role {
     /// Routes that change something. Needs Postgres and NATS
     CommandApi,
-    /// Creates and expires orders, relays events, sends webhooks. Needs Postgres and NATS
+    /// Expires orders, makes draws, relays events, sends webhooks. Needs Postgres and NATS
     Worker,
     /// Keeps the read models up. Needs Postgres, NATS and Redis
     Projector,
@@ -74,7 +76,7 @@ pub enum Command {
     /// Real buyers never see the offer, and it sends no webhooks. Uses SECKILL_URL and an admin's
     /// SECKILL_API_KEY. Exits with 1 if a buyer was failed or the log does not verify.
     Rehearse(RehearseArgs),
-    /// Verify, checkpoint or export the log at DATABASE_URL
+    /// Verify, checkpoint or export the log at DATABASE_URL, or check a draw
     #[command(subcommand)]
     Audit(AuditCommand),
     /// Rebuild the read models from the log, while buyers keep reading
@@ -104,15 +106,26 @@ pub enum AuditCommand {
     },
     /// Print every stream's version and hash, to keep where the operator cannot reach
     Checkpoint {
+        /// Only this sale's offers
+        #[arg(long, value_name = "NAME")]
+        sale: Option<SaleName>,
         /// Changes nothing: a checkpoint is always JSON
         #[arg(long, hide = true)]
         json: bool,
     },
-    /// Print an offer's events as JSON Lines
+    /// Check a draw from its offer's public routes, with no key
+    ///
+    /// Trusts drand's quicknet, or the chain in SECKILL_DRAND_CHAIN. Exits with 0 if the draw is
+    /// sound, 1 if it is not, and 2 if it could not be checked.
+    Draw(DrawArgs),
+    /// Print the events of an offer, or of a sale's offers, as JSON Lines
     Export {
         /// The offer to export
-        #[arg(long, value_name = "ID")]
-        offer: OfferId,
+        #[arg(long, value_name = "ID", required_unless_present = "sale", conflicts_with = "sale")]
+        offer: Option<OfferId>,
+        /// The sale to export, one offer after another
+        #[arg(long, value_name = "NAME")]
+        sale: Option<SaleName>,
         /// Changes nothing: an export is always JSON Lines
         #[arg(long, hide = true)]
         json: bool,

@@ -13,6 +13,7 @@ mod replay;
 mod serve;
 mod settings;
 mod terminal;
+mod worker_settings;
 
 use std::{ffi::OsString, process::ExitCode};
 

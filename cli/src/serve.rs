@@ -119,18 +119,18 @@ impl Service {
             duties.push(writing);
             if has(&[Role::Worker]) {
                 let working =
-                    seckill_worker::run(background.clone(), writer.clone(), feed, env.webhooks()?);
+                    seckill_worker::run(background.clone(), writer.clone(), feed, env.worker()?);
                 duties.push(working.boxed());
             }
             if let Some(gate) = gate.clone().filter(|_| has(&[Role::CommandApi])) {
-                let api = CommandApi { gate, writer, store: background.clone() };
+                let api = CommandApi::new(gate, writer, background.clone(), env.chain()?);
                 let api = commands.insert(Arc::new(api));
                 router = router.merge(seckill_command_api::routes().with_state(Arc::clone(api)));
             }
         }
         if let Some(gate) = gate.clone().filter(|_| has(&[Role::QueryApi])) {
-            let models =
-                models.insert(Arc::new(ReadModels::start(env.store()?, env.views(&background)?)));
+            let (views, budget) = (env.views(&background)?, env.offer_memory_bytes()?);
+            let models = models.insert(Arc::new(ReadModels::start(env.store()?, views, budget)));
             let api = Arc::new(QueryApi::new(gate, Arc::clone(models), shutdown.clone()));
             router = router.merge(seckill_query_api::routes().with_state(api));
             router = router.merge(seckill_console::router(env.console(dev)?));

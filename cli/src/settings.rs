@@ -10,7 +10,6 @@ use seckill_event_store::Store;
 use seckill_feed::NatsSettings;
 use seckill_read_models::Views;
 use seckill_web::{GateSettings, TokenSettings};
-use seckill_worker::Webhooks;
 use url::Url;
 
 const SETTINGS: &[(&str, &str)] = &[
@@ -24,9 +23,22 @@ const SETTINGS: &[(&str, &str)] = &[
     ("SECKILL_JWT_AUDIENCE", "The tokens' aud; required with SECKILL_JWKS_URL"),
     ("SECKILL_JWT_BUYER_CLAIM", "The claim that names the buyer; never an e-mail address [sub]"),
     ("SECKILL_CODE_SECRET", "Signs order codes; at least 32 bytes"),
-    ("SECKILL_API_KEYS", "name:role:secret,... with roles admin, payments, fulfilment, auditor"),
+    (
+        "SECKILL_API_KEYS",
+        "name:role:secret,... with roles admin, payments, fulfilment, auditor, support",
+    ),
     ("SECKILL_WEBHOOK_URL", "Where the worker sends webhooks"),
     ("SECKILL_WEBHOOK_SECRET", "whsec_ and base64; signs webhooks"),
+    (
+        "SECKILL_WEBHOOK_EVENTS",
+        "The types of webhook to send [all but order.waiting and order.lost]",
+    ),
+    ("SECKILL_DRAND_URL", "drand relays, separated by commas, or off [the public ones]"),
+    ("SECKILL_DRAND_CHAIN", "A drand chain's info, as JSON, for new draws [quicknet]"),
+    (
+        "SECKILL_ERASE_AFTER_DAYS",
+        "Days after an offer settles until its addresses are erased [never]",
+    ),
     ("SECKILL_CORS_ORIGINS", "Origins that may call the API from a page [none]"),
     ("SECKILL_RATE_LIMIT", "Commands a second for each buyer, burst twice that; 0 for none [20]"),
     ("SECKILL_MAX_CONNECTIONS", "Open connections before buyers get 503 [16384]"),
@@ -92,7 +104,7 @@ impl Environment {
         self.text(name).with_context(|| format!("{name} is not set"))
     }
 
-    fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>> {
+    pub fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>> {
         self.text(name)
             .map(|text| text.trim().parse().map_err(|error| anyhow!("{name}: {error}")))
             .transpose()
@@ -112,7 +124,7 @@ impl Environment {
         Ok(self.text(name).map(str::to_owned))
     }
 
-    fn web_url(&self, name: &str) -> Result<Option<Url>> {
+    pub fn web_url(&self, name: &str) -> Result<Option<Url>> {
         let url: Option<Url> = self.parsed(name)?;
         let is_web = |url: &Url| matches!(url.scheme(), "http" | "https");
         ensure!(url.as_ref().is_none_or(is_web), "{name} must start with https:// or http://");
@@ -211,16 +223,6 @@ impl Environment {
             keys: self.parsed("SECKILL_API_KEYS")?.unwrap_or_default(),
             rate_limit: NonZeroU32::new(self.parsed("SECKILL_RATE_LIMIT")?.unwrap_or(20)),
         })
-    }
-
-    pub fn webhooks(&self) -> Result<Option<Webhooks>> {
-        match (self.web_url("SECKILL_WEBHOOK_URL")?, self.parsed("SECKILL_WEBHOOK_SECRET")?) {
-            (Some(url), Some(secret)) => {
-                Ok(Some(Webhooks::new(url, secret).context("SECKILL_WEBHOOK_URL")?))
-            }
-            (Some(_), None) => bail!("SECKILL_WEBHOOK_URL needs SECKILL_WEBHOOK_SECRET too"),
-            (None, _) => Ok(None),
-        }
     }
 
     pub fn cors_origins(&self) -> Result<Vec<HeaderValue>> {

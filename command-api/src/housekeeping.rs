@@ -5,7 +5,7 @@ use seckill_domain::{BuyerId, Refusal};
 use seckill_event_store as store;
 use seckill_web::{Admin, Answer, ApiError, ApiResult, Body, Id, NoBody};
 use seckill_wire::{
-    DeliveryStatus, Envelope, Erasure, ErrorCode, Page, Redelivery, RehearsalBuyers,
+    DeliveryStatus, Envelope, Erasure, ErrorCode, Page, ReceiverStatus, Redelivery, RehearsalBuyers,
 };
 
 use crate::Api;
@@ -22,11 +22,11 @@ pub(crate) async fn erase_personal_data(
     Id(buyer): Id<BuyerId>,
     _: NoBody,
 ) -> ApiResult {
-    let store::Erasure { id, at, buyer, actor, orders } =
+    let store::Erasure { id, at, actor, orders, .. } =
         api.store.personal_data.erase(&buyer, &actor).await?;
     // A restore takes the record back together with the erasure, so the log keeps one as well.
     tracing::info!(%buyer, actor, orders, "erased a buyer's personal data");
-    Ok(Answer::ok(&Erasure { id, at, buyer_id: buyer, actor, orders }))
+    Ok(Answer::ok(&Erasure { id, at, buyer_id: Some(buyer), offer_id: None, actor, orders }))
 }
 
 /// Send a webhook again, with the same id
@@ -42,6 +42,15 @@ pub(crate) async fn redeliver_webhook(
     let not_found = || ApiError::new(ErrorCode::NotFound, "There is no such delivery.");
     let webhook_id = api.store.deliveries.redeliver(id).await?.ok_or_else(not_found)?.webhook_id();
     Ok(Answer::ok(&Redelivery { id, webhook_id, status: DeliveryStatus::Pending }))
+}
+
+/// Send webhooks again after the receiver answered 410, or asked for a pause
+#[utoipa::path(post, path = "/v1/admin/webhooks/resume", tag = "Webhooks (admin)", security(("staff" = [])),
+    responses((status = OK, description = "Whether a worker has a receiver", body = Envelope<ReceiverStatus>)))]
+pub(crate) async fn resume_webhooks(State(api): Api, Admin(actor): Admin, _: NoBody) -> ApiResult {
+    api.store.deliveries.resume(&actor).await?;
+    let receiver = api.store.deliveries.receiver().await?;
+    Ok(Answer::ok(&receiver.map_or(ReceiverStatus::Off, |_| ReceiverStatus::On)))
 }
 
 /// Get tokens for pretend buyers

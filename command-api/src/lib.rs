@@ -3,23 +3,43 @@
 //! A handler checks who is calling and what they sent, hands the command to the offer's writer,
 //! and waits. It decides nothing itself, and answers only what the writer has made durable.
 
+mod buyers;
 mod buying;
 mod housekeeping;
 mod offers;
 mod orders;
+mod roster;
 mod sales;
+mod screening;
+mod support;
 
 use std::sync::Arc;
 
+use seckill_domain::Chain;
 use seckill_event_store::Store;
 use seckill_web::{Gate, HasGate};
 use seckill_writer::Writer;
+use tokio::sync::Semaphore;
 use utoipa_axum::{router::OpenApiRouter, routes};
+
+use crate::screening::Screener;
 
 pub struct CommandApi {
     pub gate: Arc<Gate>,
     pub writer: Writer,
     pub store: Store,
+    /// The drand chain that new draws are announced with.
+    pub chain: Arc<Chain>,
+    screener: Arc<Screener>,
+    /// Folding a whole offer takes time and memory, so one is folded at a time.
+    replays: Semaphore,
+}
+
+impl CommandApi {
+    pub fn new(gate: Arc<Gate>, writer: Writer, store: Store, chain: Arc<Chain>) -> Self {
+        let (screener, replays) = (Screener::start(store.clone()), Semaphore::new(1));
+        Self { gate, writer, store, chain, screener, replays }
+    }
 }
 
 impl HasGate for CommandApi {
@@ -34,13 +54,15 @@ pub fn routes() -> OpenApiRouter<Arc<CommandApi>> {
     OpenApiRouter::new()
         .routes(routes!(buying::issue_code))
         .routes(routes!(buying::reserve_seckill))
+        .routes(routes!(buying::enter_line))
         .routes(routes!(orders::create_order))
-        .routes(routes!(orders::put_order_details))
+        .routes(routes!(orders::put_order_details, orders::patch_order_details))
         .routes(routes!(orders::cancel_order))
         .routes(routes!(orders::record_payment))
         .routes(routes!(orders::record_refund))
         .routes(routes!(offers::create_offer))
-        .routes(routes!(offers::edit_offer))
+        .routes(routes!(offers::edit_offer, offers::discard_offer))
+        .routes(routes!(offers::hand_in_round))
         .routes(routes!(offers::approve_offer))
         .routes(routes!(offers::pause_offer))
         .routes(routes!(offers::resume_offer))
@@ -50,6 +72,13 @@ pub fn routes() -> OpenApiRouter<Arc<CommandApi>> {
         .routes(routes!(sales::resume_sale))
         .routes(routes!(sales::close_sale))
         .routes(routes!(sales::reschedule_sale))
+        .routes(routes!(support::extend_order))
+        .routes(routes!(support::void_order))
+        .routes(routes!(support::void_orders))
+        .routes(routes!(buyers::edit_list))
+        .routes(routes!(buyers::ban_buyer))
+        .routes(routes!(buyers::unban_buyer))
+        .routes(routes!(housekeeping::resume_webhooks))
         .routes(routes!(housekeeping::erase_personal_data))
         .routes(routes!(housekeeping::redeliver_webhook))
         .routes(routes!(housekeeping::issue_rehearsal_tokens))

@@ -1,9 +1,9 @@
 //! An admin's commands on one offer.
 
 use axum::extract::State;
-use seckill_domain::{Actor, Command, Creation, OfferId};
+use seckill_domain::{Actor, Command, Creation, DrawSeed, OfferId, Refusal};
 use seckill_web::{Admin, Answer, ApiResult, Body, Id, NoBody, OFFER_BODY_BYTES, now};
-use seckill_wire::{Envelope, NewOffer, Offer, OfferPatch, schema};
+use seckill_wire::{BeaconRound, Draw, Envelope, NewOffer, Offer, OfferPatch, schema};
 
 use crate::{Api, CommandApi};
 
@@ -14,7 +14,7 @@ pub(crate) async fn run(
     command: Command,
 ) -> ApiResult<Offer> {
     let done = api.writer.offer(id, actor, command).await?;
-    Ok(Offer::of(&done.value, done.now))
+    Ok(Offer::for_staff(&done.value, done.now))
 }
 
 /// Create a draft offer
@@ -30,8 +30,11 @@ pub(crate) async fn create_offer(
 ) -> ApiResult {
     let offer_id = request.id.take().unwrap_or_else(|| OfferId::generate(now(), rand::random()));
     let location = format!("/v1/admin/offers/{offer_id}");
-    let done = api.writer.create(actor, Creation::new(offer_id, request.into())).await?;
-    Ok(Answer::ok(&Offer::of(&done.value, done.now)).created_if(done.changed).location(&location))
+    let done =
+        api.writer.create(actor, Creation::new(offer_id, request.into_terms(&api.chain))).await?;
+    Ok(Answer::ok(&Offer::for_staff(&done.value, done.now))
+        .created_if(done.changed)
+        .location(&location))
 }
 
 /// Edit or restock an offer
@@ -44,7 +47,42 @@ pub(crate) async fn edit_offer(
     Id(id): Id<OfferId>,
     Body(patch): Body<OfferPatch, OFFER_BODY_BYTES>,
 ) -> ApiResult {
-    Ok(Answer::ok(&run(&api, &id, actor, Command::Edit(Box::new(patch.into()))).await?))
+    Ok(Answer::ok(
+        &run(&api, &id, actor, Command::Edit(Box::new(patch.into_edit(&api.chain)))).await?,
+    ))
+}
+
+/// Discard a draft
+///
+/// It leaves the lists. Its log stays, and so its id cannot be used again. Safe to repeat.
+#[utoipa::path(delete, path = "/v1/admin/offers/{id}", tag = "Offers (admin)", security(("staff" = [])),
+    params(("id" = schema::OfferId, Path)),
+    responses((status = OK, description = "The offer", body = Envelope<Offer>)))]
+pub(crate) async fn discard_offer(
+    State(api): Api,
+    Admin(actor): Admin,
+    Id(id): Id<OfferId>,
+    _: NoBody,
+) -> ApiResult {
+    Ok(Answer::ok(&run(&api, &id, actor, Command::Discard).await?))
+}
+
+/// Hand in a draw's beacon round
+///
+/// For servers that cannot reach a drand relay. Only the signature of the draw's own round is
+/// taken. Safe to repeat.
+#[utoipa::path(post, path = "/v1/admin/offers/{id}/draw", tag = "Offers (admin)", security(("staff" = [])),
+    params(("id" = schema::OfferId, Path)), request_body = BeaconRound,
+    responses((status = OK, description = "The draw", body = Envelope<Draw>)))]
+pub(crate) async fn hand_in_round(
+    State(api): Api,
+    Admin(actor): Admin,
+    Id(id): Id<OfferId>,
+    Body(BeaconRound { signature }): Body<BeaconRound>,
+) -> ApiResult {
+    let command = Command::MakeDraw(Box::new(DrawSeed::from_beacon(signature)));
+    let done = api.writer.offer(&id, actor, command).await?;
+    Ok(Answer::ok(&Draw::of(&done.value, done.now).ok_or(Refusal::NoSuchOffer)?))
 }
 
 macro_rules! switch {

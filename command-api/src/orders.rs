@@ -1,54 +1,56 @@
 //! An order's life after its reservation.
 
-use axum::extract::State;
-use seckill_domain::{self as domain, Actor, BuyerId, Command, OrderId, Receipt, Refund, Refusal};
-use seckill_event_store::Details;
+use axum::{extract::State, http::StatusCode};
+use seckill_domain::{self as domain, Actor, Command, OrderId, Receipt, Refund, Refusal};
+use seckill_event_store::{Details, DetailsWrite};
 use seckill_web::{Answer, ApiResult, Body, Buyer, Caller, Id, NoBody, Payments};
-use seckill_wire::{CreateOrder, Envelope, NewPayment, NewRefund, Order, OrderDetails, schema};
-use seckill_writer::{DetailsChange, Done};
+use seckill_wire::{
+    CreateOrder, Envelope, NewPayment, NewRefund, Order, OrderDetails, OrderDetailsPatch, schema,
+};
+use seckill_writer::{DetailsChange, Request};
 
 use crate::{Api, CommandApi};
 
-/// Runs a buyer's command that carries details, of which a part left out stays as it is.
-///
-/// A command that changes nothing must not drop them, so new parts are then a change of details.
-/// Parts that were replaced since are not brought back: a reservation is being retried, and still
-/// succeeds, while a creation is refused because its buyer may really mean them.
-pub(crate) async fn run_with_details(
-    api: &CommandApi,
-    buyer: BuyerId,
-    command: Command,
-    details: Details,
-) -> ApiResult<Done<domain::Order>> {
-    let merging = |details: Details| {
-        (!details.is_empty()).then(|| DetailsChange { details: details.into(), replace: false })
-    };
-    let (given, is_creation) = (merging(details), matches!(command, Command::CreateOrder(_)));
-    let mut done = api.writer.order(Actor::Buyer(buyer), command, given.clone()).await?;
-    if let Some(given) = given.filter(|_| !done.changed) {
-        let (id, actor) = (done.value.id, Actor::Buyer(done.value.buyer.clone()));
-        let changing = async {
-            let compared = api.store.personal_data.compare(&done.value, &given.details).await?;
-            if compared.has_outdated && is_creation {
-                let reason = format!(
-                    "The order exists, and these details have since been replaced. To go back to them, use PUT /v1/orders/{id}/details."
-                );
-                return Err(Refusal::InvalidState(reason).into());
-            }
-            match merging(compared.new) {
-                None => Ok(None),
-                new => api.writer.order(actor, Command::ChangeDetails(id), new).await.map(Some),
-            }
-        };
-        // Boxed, so that the rush's common case does not carry room for it.
-        let changed = Box::pin(changing).await?;
-        done.value = changed.map_or(done.value, |changed| changed.value);
-    }
-    Ok(done)
+/// Details of which a part left out stays as it is.
+pub(crate) fn merging(details: Details) -> Option<DetailsChange> {
+    (!details.is_empty())
+        .then(|| DetailsChange { details: details.into(), write: DetailsWrite::MERGE })
 }
 
-async fn run(api: &CommandApi, actor: Actor, command: Command) -> ApiResult {
-    Ok(Answer::ok(&Order::from(api.writer.order(actor, command, None).await?.value)))
+/// A buyer's repeated command must not drop the details that came with it, so new parts are a
+/// change of details. Parts that were replaced since are not brought back: a reservation is being
+/// retried, and still succeeds, while a creation is refused because its buyer may really mean them.
+pub(crate) async fn keep_new_details(
+    api: &CommandApi,
+    order: domain::Order,
+    given: &Details,
+    is_creation: bool,
+) -> ApiResult<domain::Order> {
+    let (id, compared) = (order.id, api.store.personal_data.compare(&order, given).await?);
+    if compared.has_outdated && is_creation {
+        let reason = format!(
+            "The order exists, and these details have since been replaced. To go back to them, use PUT /v1/orders/{id}/details."
+        );
+        return Err(Refusal::InvalidState(reason).into());
+    }
+    match merging(compared.new) {
+        None => Ok(order),
+        Some(new) => change_details(api, Actor::Buyer(order.buyer), id, new).await,
+    }
+}
+
+async fn change_details(
+    api: &CommandApi,
+    actor: Actor,
+    id: OrderId,
+    change: DetailsChange,
+) -> ApiResult<domain::Order> {
+    let request = Request::new(actor, Command::ChangeDetails(id));
+    Ok(api.writer.order(Request { details: Some(change), ..request }).await?.value)
+}
+
+pub(crate) async fn run(api: &CommandApi, actor: Actor, command: Command) -> ApiResult {
+    Ok(Answer::ok(&Order::from(api.writer.order(Request::new(actor, command)).await?.value)))
 }
 
 /// CreateOrder: turn a held reservation into an order
@@ -62,15 +64,20 @@ pub(crate) async fn create_order(
     Buyer(buyer): Buyer,
     Body(request): Body<CreateOrder>,
 ) -> ApiResult {
-    let details = Details { address: request.address, metadata: request.metadata };
-    let done = run_with_details(&api, buyer, Command::CreateOrder(request.id), details).await?;
-    let answer = Answer::ok(&Order::from(done.value)).created_if(done.changed);
+    let details = merging(Details { address: request.address, metadata: request.metadata });
+    let creation = Request::new(Actor::Buyer(buyer), Command::CreateOrder(request.id));
+    let done = api.writer.order(Request { details: details.clone(), ..creation }).await?;
+    let order = match details.filter(|_| !done.changed) {
+        Some(given) => keep_new_details(&api, done.value, &given.details, true).await?,
+        None => done.value,
+    };
+    let answer = Answer::ok(&Order::from(order)).created_if(done.changed);
     Ok(answer.location(&format!("/v1/orders/{}", request.id)))
 }
 
 /// Replace an order's address and metadata
 ///
-/// Its buyer may until it is paid; an admin may at any time. A part left out is cleared.
+/// Its buyer may until it is paid; support may at any time. A part left out is cleared.
 #[utoipa::path(put, path = "/v1/orders/{id}/details", tag = "Buying", security(("buyer" = []), ("staff" = [])),
     params(("id" = schema::OrderId, Path)), request_body = OrderDetails,
     responses((status = OK, description = "The details", body = Envelope<OrderDetails>)))]
@@ -82,14 +89,38 @@ pub(crate) async fn put_order_details(
 ) -> ApiResult {
     let answer = Answer::ok(&request);
     let details = Details { address: request.address, metadata: request.metadata };
-    let change = DetailsChange { details: details.into(), replace: true };
-    api.writer.order(actor, Command::ChangeDetails(id), Some(change)).await?;
-    Ok(answer)
+    let change = DetailsChange { details: details.into(), write: DetailsWrite::REPLACE };
+    change_details(&api, actor, id, change).await.map(|_| answer)
 }
 
-/// Cancel an unpaid order
+/// Change an order's address or its metadata
 ///
-/// By its buyer or an admin. The stock returns at once. An admin may also cancel a free order, and
+/// Its buyer may until it is paid; support may at any time. A part left out stays as it is.
+#[utoipa::path(patch, path = "/v1/orders/{id}/details", tag = "Buying", security(("buyer" = []), ("staff" = [])),
+    params(("id" = schema::OrderId, Path)), request_body = OrderDetailsPatch,
+    responses((status = OK, description = "The details", body = Envelope<OrderDetails>)))]
+pub(crate) async fn patch_order_details(
+    State(api): Api,
+    Caller(actor): Caller,
+    Id(id): Id<OrderId>,
+    Body(OrderDetailsPatch { address, metadata }): Body<OrderDetailsPatch>,
+) -> ApiResult {
+    let (clears_address, clears_metadata) = (address.is_some(), metadata.is_some());
+    if !clears_address && !clears_metadata {
+        return Err(Refusal::invalid("address", "give it, or metadata, or both").into());
+    }
+    let details = Details { address: address.flatten(), metadata: metadata.flatten() }.into();
+    let write = DetailsWrite::Change { clears_address, clears_metadata };
+    let order = change_details(&api, actor, id, DetailsChange { details, write }).await?;
+    let stored = api.store.personal_data.details(&[order]).await;
+    let stored = stored.map_err(|_| domain::Failure::OutcomeUnknown)?.remove(&id);
+    let Details { address, metadata } = stored.unwrap_or_default();
+    Ok(Answer::ok(&OrderDetails { address, metadata }))
+}
+
+/// Cancel an unpaid order, or leave a line
+///
+/// By its buyer or support. The stock returns at once. Support may also cancel a free order, and
 /// an expired one so that no late payment revives it. Safe to repeat.
 #[utoipa::path(post, path = "/v1/orders/{id}/cancel", tag = "Buying", security(("buyer" = []), ("staff" = [])),
     params(("id" = schema::OrderId, Path)),
@@ -120,19 +151,25 @@ pub(crate) async fn record_payment(
     run(&api, actor, Command::Pay(id, Box::new(Receipt { payment_id, amount, currency }))).await
 }
 
-/// Report the whole refund of one payment
+/// Report a refund
 ///
-/// Role: payments. Refunding the applied payment makes the order `refunded`. Safe to repeat.
+/// Role: payments. The order is `refunded` once all of its applied payment is. Safe to repeat.
 #[utoipa::path(post, path = "/v1/orders/{id}/refunds", tag = "Payments", security(("staff" = [])),
     params(("id" = schema::OrderId, Path)), request_body = NewRefund,
-    responses((status = OK, description = "The order", body = Envelope<Order>)))]
+    responses(
+        (status = OK, description = "The order", body = Envelope<Order>),
+        (status = ACCEPTED, description = "The order has no such payment yet, so the refund waits for it",
+            body = Envelope<Order>)))]
 pub(crate) async fn record_refund(
     State(api): Api,
     Payments(actor): Payments,
     Id(id): Id<OrderId>,
     Body(refund): Body<NewRefund>,
 ) -> ApiResult {
-    let NewRefund { refund_id, payment_id, restock } = refund;
-    let refund = Refund { refund_id, payment_id, restock: restock.unwrap_or(false) };
-    run(&api, actor, Command::Refund(id, Box::new(refund))).await
+    let payment_id = refund.payment_id.clone();
+    let command = Command::Refund(id, Box::new(Refund::from(refund)));
+    let order = api.writer.order(Request::new(actor, command)).await?.value;
+    let is_early = order.money().payment(&payment_id).is_none();
+    let status = if is_early { StatusCode::ACCEPTED } else { StatusCode::OK };
+    Ok(Answer::ok(&Order::from(order)).status(status))
 }

@@ -3,35 +3,35 @@
 
 use axum::extract::State;
 use futures_util::{StreamExt, stream};
-use seckill_domain::{Actor, Command, Edit, OfferId, Refusal, SaleName};
-use seckill_web::{Admin, Answer, ApiError, ApiResult, Body, Id, NoBody};
+use seckill_domain::{Actor, Command, DrawEdit, Edit, Refusal, SaleName, Timestamp};
+use seckill_event_store::Snapshot;
+use seckill_web::{Admin, Answer, ApiError, ApiResult, Body, Id, NoBody, OFFER_BODY_BYTES};
 use seckill_wire::{Envelope, ErrorCode, Page, Reschedule, SaleResult};
 
 use crate::{Api, CommandApi, offers};
 
 const AT_ONCE: usize = 64;
 
-async fn run(api: &CommandApi, sale: &SaleName, actor: Actor, command: Command) -> ApiResult {
-    let found = api.store.offers.find(Some(sale), None, usize::MAX, |_| true).await?;
+/// Offers for which `command` gives `None` are left out.
+async fn run(
+    api: &CommandApi,
+    sale: &SaleName,
+    actor: Actor,
+    command: impl Fn(&Snapshot) -> Option<Result<Command, Refusal>>,
+) -> ApiResult {
+    let found = api.store.offers.of_sale(sale).await?;
     if found.is_empty() {
         return Err(ApiError::new(ErrorCode::NotFound, "No offer belongs to a sale of this name."));
     }
-    let ids: Vec<_> = found.iter().rev().map(|offer| offer.summary.id.clone()).collect();
-    let results = stream::iter(ids).map(|id| result(api, id, actor.clone(), command.clone()));
+    let commands =
+        found.iter().filter_map(|offer| Some((offer.summary.id.clone(), command(offer)?)));
+    let actor = &actor;
+    let results = stream::iter(Vec::from_iter(commands)).map(|(id, command)| async move {
+        let done = async { offers::run(api, &id, actor.clone(), command?).await }.await;
+        let (error, message) = done.as_ref().err().map(|it| (it.code, it.message.clone())).unzip();
+        SaleResult { id, ok: done.is_ok(), offer: done.ok(), error, message }
+    });
     Ok(Answer::ok(&Page::whole(results.buffered(AT_ONCE).collect().await)))
-}
-
-async fn result(api: &CommandApi, id: OfferId, actor: Actor, command: Command) -> SaleResult {
-    match offers::run(api, &id, actor, command).await {
-        Ok(offer) => SaleResult { id, ok: true, offer: Some(offer), error: None, message: None },
-        Err(error) => SaleResult {
-            id,
-            ok: false,
-            offer: None,
-            error: Some(error.code),
-            message: Some(error.message),
-        },
-    }
 }
 
 macro_rules! switch {
@@ -40,7 +40,7 @@ macro_rules! switch {
             tag = "Sales (admin)", security(("staff" = [])), params(("name" = String, Path, example = "10am")),
             responses((status = OK, description = "A result for each offer", body = Envelope<Page<SaleResult>>)))]
         pub(crate) async fn $name(State(api): Api, Admin(actor): Admin, Id(sale): Id<SaleName>, _: NoBody) -> ApiResult {
-            run(&api, &sale, actor, Command::$command).await
+            run(&api, &sale, actor, |_| Some(Ok(Command::$command))).await
         }
     };
 }
@@ -58,21 +58,56 @@ pub(crate) async fn reschedule_sale(
     State(api): Api,
     Admin(actor): Admin,
     Id(sale): Id<SaleName>,
-    Body(Reschedule { starts_at, ends_at }): Body<Reschedule>,
+    Body(request): Body<Reschedule, OFFER_BODY_BYTES>,
 ) -> ApiResult {
-    match (starts_at, ends_at) {
-        (None, None) => Err(Refusal::invalid("starts_at", "give it, or ends_at, or both").into()),
-        (Some(start), Some(end)) if end <= start => {
-            Err(Refusal::invalid("ends_at", "must be after starts_at").into())
+    let Reschedule { starts_at, ends_at, shift_seconds, from } = request;
+    let invalid = |field, problem| Err(Refusal::invalid(field, problem).into());
+    match (starts_at, ends_at, shift_seconds) {
+        (None, None, Some(seconds)) => {
+            let shift = |offer: &Snapshot| {
+                let start = from.as_ref().map(|from| from.get(&offer.summary.id).copied());
+                Some(shift(offer, start.unwrap_or(Some(offer.summary.terms.starts_at))?, seconds))
+            };
+            run(&api, &sale, actor, shift).await
+        }
+        (.., Some(_)) => invalid("shift_seconds", "give it or new times, not both"),
+        _ if from.is_some() => invalid("from", "needs shift_seconds"),
+        (None, None, _) => invalid("starts_at", "give it, or ends_at, or both, or shift_seconds"),
+        (Some(start), Some(end), _) if end <= start => {
+            invalid("ends_at", "must be after starts_at")
         }
         _ => {
-            run(
-                &api,
-                &sale,
-                actor,
-                Command::Edit(Box::new(Edit { starts_at, ends_at, ..Edit::default() })),
-            )
-            .await
+            let edit = Edit { starts_at, ends_at, ..Edit::default() };
+            run(&api, &sale, actor, |_| Some(Ok(Command::Edit(Box::new(edit.clone()))))).await
         }
     }
+}
+
+/// The edit that moves an offer from `start`. It changes nothing if the offer has been moved already.
+fn shift(offer: &Snapshot, start: Timestamp, seconds: i32) -> Result<Command, Refusal> {
+    let terms = &offer.summary.terms;
+    let moved_by = |seconds: i64| Edit {
+        starts_at: Some(terms.starts_at.plus_seconds(seconds)),
+        ends_at: Some(terms.ends_at.plus_seconds(seconds)),
+        draw: (terms.draw.as_ref())
+            .map(|draw| Some(DrawEdit { at: draw.at.plus_seconds(seconds), chain: None })),
+        ..Edit::default()
+    };
+    let (target, end) =
+        (start.plus_seconds(seconds.into()), terms.ends_at.plus_seconds(seconds.into()));
+    let edit = if terms.starts_at == target {
+        Edit::default()
+    } else if terms.starts_at != start {
+        return Err(Refusal::EditConflict { fields: vec!["starts_at".to_owned()] });
+    } else if offer.summary.approved && offer.summary.has_ended(offer.now) {
+        return Err(Refusal::Ended);
+    } else if !target.is_in_range() || !end.is_in_range() {
+        return Err(Refusal::invalid(
+            "shift_seconds",
+            "moves the offer out of the years 1970 to 8999",
+        ));
+    } else {
+        Edit { expected: Some(Box::new(moved_by(0))), ..moved_by(seconds.into()) }
+    };
+    Ok(Command::Edit(Box::new(edit)))
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     Actor, Change, Command, Event, Offer, OfferChange, OrderChange, Permit, Refusal, Reserve,
-    StreamId,
+    StreamId, VoidScope,
 };
 
 /// Why an event could not have been recorded by a correct writer.
@@ -22,6 +22,8 @@ pub enum Violation {
     Differs(String),
     #[error("a stream never goes back to older rules")]
     OlderRules,
+    #[error("the stream's rules have no such event")]
+    NotInRules,
     #[error("the last decision is unfinished: {0} is missing")]
     Unfinished(String),
 }
@@ -57,13 +59,23 @@ impl Audit {
         if event.at < self.offer.summary.updated_at {
             return Err(Violation::TimeRanBackwards);
         }
-        ensure_actor(event)?;
-        let expected = match &self.follow_up {
+        if event.change.event_type().since() > self.offer.summary.rules {
+            return Err(Violation::NotInRules);
+        }
+        // These the worker must record before anything else.
+        let forced = self.follow_up.clone().or_else(|| self.offer.close_draw(event.at));
+        let expected = match &forced {
             Some(change) => change.clone(),
-            None => self.decide_again(event)?.ok_or(Violation::Repeated)?,
+            None => {
+                ensure_actor(event)?;
+                self.decide_again(event)?.ok_or(Violation::Repeated)?
+            }
         };
         if expected != event.change {
             return Err(Violation::Differs(describe(&expected)));
+        }
+        if forced.is_some() && event.actor != Actor::Worker {
+            return Err(Violation::WrongActor(event.actor.clone()));
         }
         self.offer.apply(event);
         self.follow_up = self.offer.follow_up(event);
@@ -88,9 +100,13 @@ impl Audit {
                 OfferChange::Paused => decide(Command::Pause)?,
                 OfferChange::Resumed => decide(Command::Resume)?,
                 OfferChange::Closed => decide(Command::Close)?,
+                OfferChange::Discarded => decide(Command::Discard)?,
                 OfferChange::Settled(_) => decide(Command::Settle)?,
+                OfferChange::DrawClosed(_) => decide(Command::CloseDraw)?,
+                OfferChange::DrawMade(seed) => decide(Command::MakeDraw(seed.clone()))?,
                 OfferChange::Edited(terms) => {
-                    summary.replace_terms(summary.rules, (**terms).clone())?.map(Change::Offer)
+                    let terms = (**terms).clone();
+                    summary.replace_terms(summary.rules, terms, event.at)?.map(Change::Offer)
                 }
                 OfferChange::RulesChanged(new) if new.rules < summary.rules => {
                     return Err(Violation::OlderRules);
@@ -99,52 +115,78 @@ impl Audit {
                     (new.rules > summary.rules).then(|| event.change.clone())
                 }
             },
-            Change::Reserved { order, buyer, reservation } => decide(Command::Reserve(Reserve {
-                buyer: buyer.clone(),
-                permit: Permit { order: *order, price_revision: summary.price_revision },
-                sku: Some(reservation.sku.clone()),
-                quantity: reservation.quantity,
-                hold: reservation.hold,
-            }))?,
+            Change::Reserved { order, buyer, reservation }
+            | Change::Entered { order, buyer, reservation } => {
+                let request = Reserve {
+                    buyer: buyer.clone(),
+                    permit: Permit { order: *order, price_revision: summary.price_revision },
+                    sku: Some(reservation.sku.clone()),
+                    quantity: reservation.quantity,
+                    hold: reservation.hold,
+                };
+                let is_entry = matches!(event.change, Change::Entered { .. });
+                decide(if is_entry { Command::Enter(request) } else { Command::Reserve(request) })?
+            }
             &Change::Order(id, ref change) => decide(match change {
                 OrderChange::Created => Command::CreateOrder(id),
+                OrderChange::Won(_) => Command::Award,
+                OrderChange::Lost => Command::DismissLast,
                 OrderChange::DetailsChanged => Command::ChangeDetails(id),
                 OrderChange::Cancelled => Command::Cancel(id),
                 OrderChange::Expired | OrderChange::PaidFree => Command::Expire(id),
-                OrderChange::Paid(receipt) => Command::Pay(id, receipt.clone()),
-                OrderChange::RefundDue(due) => Command::Pay(id, Box::new(due.payment.clone())),
-                OrderChange::PaymentRefunded(refund) | OrderChange::Refunded(refund) => {
-                    Command::Refund(id, refund.clone())
+                OrderChange::Extended(extension) => Command::Extend(id, extension.expires_at),
+                OrderChange::Voided(void) => {
+                    Command::Void(id, void.reason.clone(), VoidScope::PaidToo)
                 }
+                OrderChange::Paid(receipt) | OrderChange::PaymentVoided(receipt) => {
+                    Command::Pay(id, receipt.clone())
+                }
+                OrderChange::RefundDue(due) => Command::Pay(id, Box::new(due.payment.clone())),
+                OrderChange::Refunded(refund)
+                | OrderChange::PartlyRefunded(refund)
+                | OrderChange::PaymentRefunded(refund)
+                | OrderChange::PaymentPartlyRefunded(refund)
+                | OrderChange::Restocked(refund)
+                | OrderChange::RefundedEarly(refund) => Command::Refund(id, refund.clone()),
             })?,
         })
     }
 }
 
+/// For an event that starts a decision.
 fn ensure_actor(event: &Event) -> Result<(), Violation> {
+    use OrderChange::{Cancelled, Created, DetailsChanged, Expired, Lost, PaidFree, Won};
     let allowed = match (&event.change, &event.actor) {
-        (Change::Reserved { buyer, .. }, actor) => matches!(actor, Actor::Buyer(id) if id == buyer),
+        (Change::Reserved { buyer, .. } | Change::Entered { buyer, .. }, actor) => {
+            matches!(actor, Actor::Buyer(id) if id == buyer)
+        }
         (
             Change::Offer(OfferChange::Settled(_) | OfferChange::RulesChanged(_))
-            | Change::Order(_, OrderChange::Expired | OrderChange::PaidFree),
+            | Change::Order(_, Expired | PaidFree | Won(_) | Lost),
             actor,
         ) => *actor == Actor::Worker,
-        (Change::Order(_, OrderChange::Created), actor) => !matches!(actor, Actor::Staff(_)),
-        (Change::Order(_, OrderChange::Cancelled | OrderChange::DetailsChanged), actor) => {
-            *actor != Actor::Worker
+        (Change::Offer(OfferChange::DrawClosed(_) | OfferChange::DrawMade(_)), actor) => {
+            !matches!(actor, Actor::Buyer(_))
         }
+        (Change::Order(_, Created), actor) => !matches!(actor, Actor::Staff(_)),
+        (Change::Order(_, Cancelled | DetailsChanged), actor) => *actor != Actor::Worker,
         (_, actor) => matches!(actor, Actor::Staff(_)),
     };
     if allowed { Ok(()) } else { Err(Violation::WrongActor(event.actor.clone())) }
 }
 
 fn describe(change: &Change) -> String {
+    use serde_json::json;
     let data = match change {
-        Change::Reserved { reservation, .. } => serde_json::to_string(reservation).ok(),
-        Change::Offer(OfferChange::Settled(settlement)) => serde_json::to_string(settlement).ok(),
-        Change::Order(_, OrderChange::RefundDue(due)) => serde_json::to_string(due).ok(),
-        _ => None,
+        Change::Reserved { reservation, .. } | Change::Entered { reservation, .. } => {
+            json!(reservation)
+        }
+        Change::Offer(OfferChange::Settled(settlement)) => json!(settlement),
+        Change::Offer(OfferChange::DrawClosed(closing)) => json!(closing),
+        Change::Order(_, OrderChange::RefundDue(due)) => json!(due),
+        Change::Order(id, OrderChange::Won(award)) => json!({ "order_id": id, "award": award }),
+        Change::Order(id, OrderChange::Lost) => json!({ "order_id": id }),
+        _ => return change.event_type().name().to_owned(),
     };
-    let described = format!("{} {}", change.event_type().name(), data.unwrap_or_default());
-    described.trim_end().to_owned()
+    format!("{} {data}", change.event_type().name())
 }

@@ -1,4 +1,4 @@
-use crate::{BuyerId, Edit, OrderId, Quantity, Receipt, Refund, Sku, Timestamp};
+use crate::{BuyerId, DrawSeed, Edit, OrderId, Quantity, Reason, Receipt, Refund, Sku, Timestamp};
 
 /// A request to an offer that exists.
 #[derive(Clone, Debug, PartialEq)]
@@ -7,17 +7,36 @@ pub enum Command {
     Pause,
     Resume,
     Close,
+    Discard,
     Edit(Box<Edit>),
     Settle,
+    CloseDraw,
+    MakeDraw(Box<DrawSeed>),
+    /// Gives free units to the first entry that they can serve.
+    Award,
+    /// Tells the last entry of an offer that has ended that it lost.
+    DismissLast,
     /// Asks whether the buyer may have an order code now. Never records anything.
     IssueCode(BuyerId),
     Reserve(Reserve),
+    /// Joins the line. `hold` means nothing here.
+    Enter(Reserve),
     CreateOrder(OrderId),
     ChangeDetails(OrderId),
     Cancel(OrderId),
     Expire(OrderId),
+    Extend(OrderId, Timestamp),
+    Void(OrderId, Reason, VoidScope),
     Pay(OrderId, Box<Receipt>),
     Refund(OrderId, Box<Refund>),
+}
+
+/// Which orders a void takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VoidScope {
+    /// Entries, and orders that can still be paid. Any other is left as it is.
+    Unpaid,
+    PaidToo,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,13 +67,19 @@ impl Permit {
 }
 
 impl Command {
+    pub fn opens_order(&self) -> bool {
+        matches!(self, Self::Reserve(_) | Self::Enter(_))
+    }
+
     pub fn order(&self) -> Option<OrderId> {
         match self {
-            Self::Reserve(reserve) => Some(reserve.permit.order),
+            Self::Reserve(reserve) | Self::Enter(reserve) => Some(reserve.permit.order),
             Self::CreateOrder(order)
             | Self::ChangeDetails(order)
             | Self::Cancel(order)
             | Self::Expire(order)
+            | Self::Extend(order, _)
+            | Self::Void(order, ..)
             | Self::Pay(order, _)
             | Self::Refund(order, _) => Some(*order),
             _ => None,

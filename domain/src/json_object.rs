@@ -1,4 +1,4 @@
-use std::str::FromStr;
+use std::{collections::BTreeMap, str::FromStr};
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Value, value::RawValue};
@@ -15,6 +15,27 @@ impl JsonObject {
 
     pub fn as_str(&self) -> &str {
         self.0.get()
+    }
+
+    /// Each field that is not null, as text, in the order of the names. A field of an inner object
+    /// is named `outer.inner`, and an array stays JSON.
+    pub fn fields(&self) -> Vec<(String, String)> {
+        fn collect(prefix: &str, object: &str, all: &mut Vec<(String, String)>) {
+            let fields: BTreeMap<String, &RawValue> =
+                serde_json::from_str(object).unwrap_or_default();
+            for (name, value) in fields {
+                let (name, json) = ([prefix, &name].concat(), value.get());
+                match json.as_bytes().first() {
+                    Some(b'{') => collect(&(name + "."), json, all),
+                    Some(b'"') => all.push((name, serde_json::from_str(json).unwrap_or_default())),
+                    Some(b'n') => {}
+                    _ => all.push((name, json.to_owned())),
+                }
+            }
+        }
+        let mut all = Vec::new();
+        collect("", self.as_str(), &mut all);
+        all
     }
 
     fn value(&self) -> Option<Value> {

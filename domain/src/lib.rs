@@ -5,15 +5,22 @@
 //! and after every event `available + held + sold = stock` for each variant.
 
 mod actor;
+mod audience;
 mod audit;
+mod beacon;
 mod command;
+mod draw;
+mod edit;
 mod event;
+mod hex;
 mod ids;
 mod json_object;
+mod line;
 mod money;
 mod offer;
 mod order;
 mod order_book;
+mod payment;
 mod payment_owners;
 mod refusal;
 mod rules;
@@ -26,22 +33,31 @@ mod text;
 mod time;
 
 pub use actor::Actor;
+pub use audience::{Audience, ClaimValue, Screening};
 pub use audit::{Audit, Violation};
-pub use command::{Command, Permit, Reserve};
+pub use beacon::{BeaconSignature, Chain};
+pub use command::{Command, Permit, Reserve, VoidScope};
+pub use draw::{Draw, DrawClosing, DrawProgress, DrawSeed, EntryOutcome, line_key};
+pub use edit::{DrawEdit, Edit, VariantEdit};
 pub use event::{
-    Change, Creation, Event, EventType, OfferChange, OrderChange, Receipt, Refund, RefundReason,
-    Reservation, RulesChange, Settlement, UnappliedPayment,
+    Award, Change, Creation, Event, EventType, Extension, OfferChange, OrderChange, Receipt,
+    Refund, RefundReason, Reservation, RulesChange, Settlement, UnappliedPayment, Voiding,
 };
+pub use hex::{Digest, Hex};
 pub use ids::{OrderId, StreamId};
 pub use json_object::JsonObject;
 pub use money::{Currency, Money, Quantity, Stock};
 pub use offer::{Offer, Undo};
-pub use order::{Order, OrderStatus, Payment, PaymentStatus};
+pub use order::{Order, OrderStatus};
+pub use payment::{EarlyRefund, OrderMoney, Payment, PaymentStatus, Repayment};
 pub use payment_owners::PaymentOwners;
 pub use refusal::{BadValue, Failure, Fault, Refusal};
 pub use rules::Rules;
 pub use summary::{Counts, OfferStatus, Summary, Units};
 pub use takings::Takings;
-pub use terms::{Edit, StockItem, Terms, Variant, VariantEdit};
-pub use text::{BuyerId, ImageUrl, KeyName, OfferId, PaymentId, RefundId, SaleName, Sku, Title};
+pub use terms::{StockItem, Terms, Variant};
+pub use text::{
+    BuyerId, ClaimName, ImageUrl, KeyName, ListName, Note, OfferId, PaymentId, Reason, RefundId,
+    SaleName, Sku, Title,
+};
 pub use time::Timestamp;

@@ -79,6 +79,13 @@ impl Quantity {
 }
 
 impl Money {
+    pub const ZERO: Self = Self(0);
+
+    /// Never below zero.
+    pub fn minus(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+
     pub fn checked_times(self, quantity: Quantity) -> Option<Self> {
         Self::new(self.0.checked_mul(quantity.0.into())?).ok()
     }

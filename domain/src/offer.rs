@@ -13,6 +13,8 @@ pub struct Offer {
     pub(crate) orders: OrderBook,
     /// Handed to the next order if that buys the same thing in the same instant.
     pub(crate) last_reservation: Option<Arc<Reservation>>,
+    /// The entries that have won since the free units last could serve none.
+    pub(crate) awards_in_a_row: u32,
 }
 
 /// Takes back what was done in [`Offer::tentatively`].
@@ -20,6 +22,7 @@ pub struct Offer {
 pub struct Undo {
     summary: Summary,
     orders: Journal,
+    awards_in_a_row: u32,
 }
 
 impl Offer {
@@ -49,6 +52,7 @@ impl Offer {
             summary: Summary::new(stream, creation, at),
             orders: OrderBook::default(),
             last_reservation: None,
+            awards_in_a_row: 0,
         }
     }
 
@@ -66,31 +70,49 @@ impl Offer {
 
     /// About how much memory the offer takes, for a cache's budget.
     pub fn approximate_bytes(&self) -> usize {
-        const BYTES_FOR_AN_ORDER: usize = 300;
+        const BYTES_FOR_AN_ORDER: usize = 280;
         let terms = &self.summary.terms;
         let variants = terms.variants.iter().map(|one| 100 + one.sku.len() + one.title.len());
         8192 + variants.sum::<usize>() + BYTES_FOR_AN_ORDER * self.orders.len()
     }
 
     pub fn apply(&mut self, event: &Event) {
-        let summary = &mut self.summary;
-        summary.version = event.version;
-        summary.updated_at = event.at;
+        let (summary, at) = (&mut self.summary, event.at);
+        (summary.version, summary.updated_at) = (event.version, at);
         match &event.change {
             Change::Created(_) => {}
-            Change::Offer(change) => summary.apply(change, event.at),
-            Change::Reserved { reservation, .. } => {
+            Change::Offer(change) => {
+                summary.apply(change, at);
+                match change {
+                    OfferChange::DrawClosed(_) => self.orders.close_line(),
+                    OfferChange::DrawMade(seed) => self.orders.shuffle_line(&seed.randomness),
+                    _ => {}
+                }
+            }
+            Change::Reserved { reservation, .. } | Change::Entered { reservation, .. } => {
                 if let Some(order) = Order::opened_by(event) {
-                    summary.count(&order, 1);
+                    summary.count(&order, 1, at);
                     self.orders.insert(order);
                 }
-                self.last_reservation = Some(Arc::clone(reservation));
+                if !self
+                    .last_reservation
+                    .as_ref()
+                    .is_some_and(|last| Arc::ptr_eq(last, reservation))
+                {
+                    self.last_reservation = Some(Arc::clone(reservation));
+                }
             }
-            Change::Order(id, _) => self.orders.update(*id, |order| {
-                summary.count(order, -1);
-                order.apply(event);
-                summary.count(order, 1);
-            }),
+            Change::Order(id, change) => {
+                self.orders.update(*id, |order| {
+                    summary.count(order, -1, at);
+                    order.apply(event);
+                    summary.count(order, 1, at);
+                });
+                self.awards_in_a_row += u32::from(matches!(change, OrderChange::Won(_)));
+            }
+        }
+        if self.awards_in_a_row > 0 && self.award(at).is_none() {
+            self.awards_in_a_row = 0;
         }
     }
 
@@ -125,28 +147,49 @@ impl Offer {
             Command::Pause => summary.pause().map(on_offer),
             Command::Resume => summary.resume().map(on_offer),
             Command::Close => Ok(on_offer(summary.close())),
-            Command::Edit(edit) => summary.edit(rules, edit).map(on_offer),
+            Command::Discard => summary.discard().map(on_offer),
+            Command::Edit(edit) => summary.edit(rules, edit, now).map(on_offer),
             Command::Settle => summary.settle(now).map(on_offer),
+            Command::CloseDraw => Ok(self.close_draw(now)),
+            Command::MakeDraw(seed) => summary.make_draw(actor, seed, now).map(on_offer),
+            Command::Award => Ok(self.award(now)),
+            Command::DismissLast => Ok(self.dismiss_last(now)),
             Command::IssueCode(buyer) => summary.ensure_open_to(buyer, now).map(|()| None),
             Command::Reserve(request) => self.reserve(request, now),
-            Command::CreateOrder(id) => order(id)?.create(now).map(on_order(id)),
+            Command::Enter(request) => self.enter(request, now),
+            Command::CreateOrder(id) => {
+                order(id)?.create(summary.overdue_by(now)).map(on_order(id))
+            }
             Command::ChangeDetails(id) => order(id)?.change_details(actor).map(on_order(id)),
             Command::Cancel(id) => order(id)?.cancel(rules, actor).map(on_order(id)),
-            Command::Expire(id) => order(id)?.expire(rules, now).map(on_order(id)),
-            Command::Pay(id, receipt) => self.pay(rules, order(id)?, receipt).map(on_order(id)),
+            Command::Expire(id) => {
+                order(id)?.expire(rules, summary.overdue_by(now)).map(on_order(id))
+            }
+            Command::Extend(id, until) => order(id)?.extend(*until, now).map(on_order(id)),
+            Command::Void(id, reason, scope) => {
+                order(id)?.void(summary, reason, *scope).map(on_order(id))
+            }
+            Command::Pay(id, receipt) => {
+                self.pay(rules, order(id)?, receipt, now).map(on_order(id))
+            }
             Command::Refund(id, refund) => order(id)?.refund(refund).map(on_order(id)),
         }
     }
 
     /// The worker's change that must come right after `event`, which has just been applied.
     pub(crate) fn follow_up(&self, event: &Event) -> Option<Change> {
-        match event.change {
-            Change::Order(id, OrderChange::Created) => {
-                let change = self.order(id)?.pay_if_free(self.summary.rules)?;
-                Some(Change::Order(id, change))
-            }
-            _ => None,
-        }
+        let on_order = || {
+            let Change::Order(id, change) = &event.change else { return None };
+            let next = match change {
+                OrderChange::Created | OrderChange::Won(_) => {
+                    self.order(*id)?.pay_if_free(self.summary.rules)
+                }
+                OrderChange::Voided(_) => self.order(*id)?.void_payment(),
+                _ => self.order(*id)?.apply_early_refund(),
+            };
+            next.map(|next| Change::Order(*id, next))
+        };
+        on_order().or_else(|| self.award_at_once(event.at))
     }
 
     /// Decides, applies each event of the decision, and hands it to `record`. The events must be
@@ -189,6 +232,12 @@ impl Offer {
             let upgrade = OfferChange::RulesChanged(RulesChange { rules: Rules::CURRENT });
             self.emit(Actor::Worker, Change::Offer(upgrade), now, &mut record);
         }
+        // Whatever is recorded first after a draw's time, the entries are fixed before it.
+        if *command != Command::CloseDraw
+            && let Some(closing) = self.close_draw(self.clock(now))
+        {
+            self.emit(Actor::Worker, closing, now, &mut record);
+        }
         self.emit(actor.clone(), change, now, &mut record);
         Ok(true)
     }
@@ -213,15 +262,15 @@ impl Offer {
 
     /// Makes changes that can be taken back, at a cost that does not grow with the offer.
     pub fn tentatively(&mut self, change: impl FnOnce(&mut Self)) -> Undo {
-        let summary = self.summary.clone();
+        let (summary, awards_in_a_row) = (self.summary.clone(), self.awards_in_a_row);
         self.orders.open_journal();
         change(self);
-        Undo { summary, orders: self.orders.close_journal() }
+        Undo { summary, orders: self.orders.close_journal(), awards_in_a_row }
     }
 
     /// Nothing else may have changed the offer since `undo` was made.
     pub fn undo(&mut self, undo: Undo) {
-        self.summary = undo.summary;
+        (self.summary, self.awards_in_a_row) = (undo.summary, undo.awards_in_a_row);
         self.orders.undo(undo.orders);
     }
 

@@ -3,8 +3,8 @@ use std::{fmt, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Actor, BuyerId, Change, Event, Money, OrderChange, OrderId, PaymentId, Receipt, RefundId,
-    RefundReason, Reservation, Timestamp, Units,
+    Actor, BuyerId, Change, EarlyRefund, Event, Money, OrderChange, OrderId, OrderMoney, Quantity,
+    Refund, Reservation, Timestamp, Units,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -17,6 +17,10 @@ pub enum OrderStatus {
     Refunded,
     Cancelled,
     Expired,
+    /// An entry in the line, which holds no units yet.
+    Waiting,
+    /// An entry that was still waiting when its offer ended.
+    Lost,
 }
 
 impl OrderStatus {
@@ -32,36 +36,9 @@ impl fmt::Display for OrderStatus {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum PaymentStatus {
-    Applied,
-    RefundDue,
-    Refunded,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Payment {
-    pub receipt: Receipt,
-    pub at: Timestamp,
-    /// Why it was not applied to the order.
-    pub reason: Option<RefundReason>,
-    pub refund_id: Option<RefundId>,
-}
-
-impl Payment {
-    pub fn status(&self) -> PaymentStatus {
-        match (&self.refund_id, self.reason) {
-            (Some(_), _) => PaymentStatus::Refunded,
-            (None, Some(_)) => PaymentStatus::RefundDue,
-            (None, None) => PaymentStatus::Applied,
-        }
-    }
-}
-
 /// One order, folded from its own events alone. The writer, the views, the Postgres fallback,
 /// the webhooks and the audit all use this one fold.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Order {
     pub id: OrderId,
     pub buyer: BuyerId,
@@ -70,36 +47,42 @@ pub struct Order {
     pub status: OrderStatus,
     /// The stream version of the order's latest event.
     pub version: u64,
-    /// Whether CreateOrder has happened, whatever came after.
+    /// Whether it began as an entry in the line.
+    pub is_entry: bool,
+    /// Whether CreateOrder has happened or the entry has won, whatever came after.
     pub created: bool,
-    pub restocked: bool,
     /// Whether its buyer cancelled it or let it expire, and has not paid for it since.
     pub lapsed: bool,
     pub details_changes: u8,
-    /// When an order with a total of zero became paid. Such an order has no applied payment.
-    pub paid_free_at: Option<Timestamp>,
-    pub payments: Vec<Payment>,
+    /// `None` until there is any, which keeps the million orders of a rush small.
+    pub money: Option<Box<OrderMoney>>,
 }
 
 impl Order {
-    /// The order that `event` opens, if it is a reservation.
+    /// The order that `event` opens, if it is a reservation or an entry.
     pub fn opened_by(event: &Event) -> Option<Self> {
-        let Change::Reserved { order, buyer, reservation } = &event.change else {
+        let (Change::Reserved { order, buyer, reservation }
+        | Change::Entered { order, buyer, reservation }) = &event.change
+        else {
             return None;
         };
+        let is_entry = matches!(event.change, Change::Entered { .. });
         Some(Self {
             id: *order,
             buyer: buyer.clone(),
             reservation: Arc::clone(reservation),
             reserved_at: event.at,
-            status: if reservation.hold { OrderStatus::Reserved } else { OrderStatus::Queued },
+            status: match reservation.hold {
+                _ if is_entry => OrderStatus::Waiting,
+                true => OrderStatus::Reserved,
+                false => OrderStatus::Queued,
+            },
             version: event.version,
+            is_entry,
             created: false,
-            restocked: false,
             lapsed: false,
             details_changes: 0,
-            paid_free_at: None,
-            payments: Vec::new(),
+            money: None,
         })
     }
 
@@ -112,51 +95,76 @@ impl Order {
     }
 
     pub fn apply(&mut self, event: &Event) {
-        let Change::Order(_, change) = &event.change else {
+        let (Change::Order(_, change), at) = (&event.change, event.at) else {
             return;
         };
         self.version = event.version;
         match change {
             OrderChange::Created => {
-                self.created = true;
-                self.status = OrderStatus::AwaitingPayment;
+                (self.status, self.created) = (OrderStatus::AwaitingPayment, true);
             }
+            OrderChange::Won(award) => {
+                (self.status, self.created) = (OrderStatus::AwaitingPayment, true);
+                let won = Arc::make_mut(&mut self.reservation);
+                (won.unit_price, won.expires_at) = (award.unit_price, Some(award.expires_at));
+            }
+            OrderChange::Lost => self.status = OrderStatus::Lost,
             OrderChange::DetailsChanged => {
                 self.details_changes = self.details_changes.saturating_add(1)
             }
-            OrderChange::Cancelled => {
+            OrderChange::Extended(extension) => {
+                Arc::make_mut(&mut self.reservation).expires_at = Some(extension.expires_at);
+            }
+            OrderChange::Cancelled | OrderChange::Voided(_) => {
                 self.status = OrderStatus::Cancelled;
                 self.lapsed |= matches!(event.actor, Actor::Buyer(_));
             }
             OrderChange::Expired => (self.status, self.lapsed) = (OrderStatus::Expired, true),
             OrderChange::Paid(receipt) => {
                 (self.status, self.lapsed) = (OrderStatus::Paid, false);
-                self.receive(receipt, event.at, None);
+                self.money_mut().receive(receipt, at, None);
             }
             OrderChange::PaidFree => {
-                (self.status, self.paid_free_at) = (OrderStatus::Paid, Some(event.at));
+                self.status = OrderStatus::Paid;
+                self.money_mut().paid_free_at = Some(at);
             }
-            OrderChange::RefundDue(due) => self.receive(&due.payment, event.at, Some(due.reason)),
-            OrderChange::PaymentRefunded(refund) => self.repay(refund),
+            OrderChange::RefundDue(due) => {
+                self.money_mut().receive(&due.payment, at, Some(due.reason));
+            }
+            OrderChange::PaymentVoided(left) => self.money_mut().void(&left.payment_id),
             OrderChange::Refunded(refund) => {
                 self.status = OrderStatus::Refunded;
-                self.restocked = refund.restock;
-                self.repay(refund);
+                self.repay(refund, at);
+            }
+            OrderChange::PartlyRefunded(refund)
+            | OrderChange::PaymentRefunded(refund)
+            | OrderChange::PaymentPartlyRefunded(refund) => self.repay(refund, at),
+            OrderChange::Restocked(refund) => {
+                let units = self.units_returned_by(refund);
+                self.money_mut().restock(&refund.refund_id, units);
+            }
+            OrderChange::RefundedEarly(refund) => {
+                let early = EarlyRefund { refund: Refund::clone(refund), at };
+                self.money_mut().early_refunds.push(early);
             }
         }
     }
 
-    fn receive(&mut self, receipt: &Receipt, at: Timestamp, reason: Option<RefundReason>) {
-        // Nearly every order has one payment, and a vector's first growth makes room for four.
-        self.payments.reserve_exact(usize::from(self.payments.is_empty()));
-        self.payments.push(Payment { receipt: receipt.clone(), at, reason, refund_id: None });
+    fn repay(&mut self, refund: &Refund, at: Timestamp) {
+        let units = self.units_returned_by(refund);
+        self.money_mut().repay(refund, units, at);
     }
 
-    fn repay(&mut self, refund: &crate::Refund) {
-        let mut payments = self.payments.iter_mut();
-        if let Some(payment) = payments.find(|paid| paid.receipt.payment_id == refund.payment_id) {
-            payment.refund_id = Some(refund.refund_id.clone());
-        }
+    pub(crate) fn units_returned_by(&self, refund: &Refund) -> u32 {
+        if refund.restock { refund.quantity.map_or(self.units_kept(), Quantity::get) } else { 0 }
+    }
+
+    pub fn money(&self) -> &OrderMoney {
+        self.money.as_deref().unwrap_or(OrderMoney::NONE)
+    }
+
+    fn money_mut(&mut self) -> &mut OrderMoney {
+        self.money.get_or_insert_default()
     }
 
     /// To a buyer, another buyer's order does not exist.
@@ -169,30 +177,45 @@ impl Order {
     }
 
     pub fn is_free(&self) -> bool {
-        self.reservation.unit_price.get() == 0
+        self.reservation.unit_price == Money::ZERO
     }
 
     pub fn paid_at(&self) -> Option<Timestamp> {
-        let applied = self.payments.iter().find(|payment| payment.reason.is_none());
-        applied.map(|payment| payment.at).or(self.paid_free_at)
+        self.money().applied().map(|payment| payment.at).or(self.money().paid_free_at)
     }
 
-    pub fn payment(&self, id: &PaymentId) -> Option<&Payment> {
-        self.payments.iter().find(|payment| payment.receipt.payment_id == *id)
+    /// `expires_at`, while the order is open.
+    pub(crate) fn deadline(&self) -> Option<Timestamp> {
+        self.reservation.expires_at.filter(|_| self.status.is_open())
     }
 
-    pub fn has_refund_due(&self) -> bool {
-        self.payments.iter().any(|payment| payment.status() == PaymentStatus::RefundDue)
+    /// The units that refunds have put back on sale.
+    pub fn units_restocked(&self) -> u32 {
+        self.money().refunds().map(|(_, refund)| refund.restocked).sum()
+    }
+
+    pub(crate) fn units_kept(&self) -> u32 {
+        self.reservation.quantity.get().saturating_sub(self.units_restocked())
     }
 
     /// The units that this order keeps from other buyers.
     pub fn units(&self) -> Units {
-        let quantity = self.reservation.quantity.get().into();
         match self.status {
-            status if status.is_open() => Units { held: quantity, sold: 0 },
-            OrderStatus::Paid => Units { held: 0, sold: quantity },
-            OrderStatus::Refunded if !self.restocked => Units { held: 0, sold: quantity },
+            status if status.is_open() => {
+                Units { held: self.reservation.quantity.get().into(), sold: 0 }
+            }
+            OrderStatus::Paid | OrderStatus::Refunded => {
+                Units { held: 0, sold: self.units_kept().into() }
+            }
             _ => Units::default(),
+        }
+    }
+
+    /// The units that count against the buyer's limit.
+    pub(crate) fn claimed_units(&self) -> u32 {
+        match self.status {
+            OrderStatus::Waiting => self.reservation.quantity.get(),
+            _ => self.units().taken() as u32,
         }
     }
 }

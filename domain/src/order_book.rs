@@ -7,10 +7,11 @@ use std::{
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use crate::{BuyerId, Order, OrderId, OrderStatus, Timestamp};
-
-/// A place in [`OrderBook::slots`].
-type Index = u32;
+use crate::{
+    BuyerId, Digest, Order, OrderId, OrderStatus, Timestamp,
+    line::{Index, Line, Stage},
+    line_key,
+};
 
 #[derive(Clone, Debug)]
 struct Slot {
@@ -41,14 +42,14 @@ struct Account {
 /// What counts against a buyer's limits.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Usage {
-    /// Units held or bought.
+    /// Units waited for, held or bought.
     pub units: u32,
     pub lapsed_orders: u32,
 }
 
 impl Usage {
     fn of(order: &Order) -> Self {
-        Self { units: order.units().taken() as u32, lapsed_orders: order.lapsed.into() }
+        Self { units: order.claimed_units(), lapsed_orders: order.lapsed.into() }
     }
 
     /// Takes one order's share out as it was, and puts it in as it is now.
@@ -71,6 +72,7 @@ pub(crate) struct OrderBook {
     queued: VecDeque<Index>,
     /// The earliest of these is always still open; later ones may have moved on.
     deadlines: BinaryHeap<Reverse<(Timestamp, Index)>>,
+    line: Line,
     journal: Option<Journal>,
 }
 
@@ -81,6 +83,7 @@ pub(crate) struct Journal {
     count: usize,
     /// Those of them that changed, as they were before each change.
     before: Vec<Order>,
+    line: Stage,
 }
 
 impl OrderBook {
@@ -103,12 +106,12 @@ impl OrderBook {
     /// The orders that count against the buyer's limit, oldest first.
     pub fn counted_for(&self, buyer: &BuyerId) -> Vec<OrderId> {
         let mut orders = Vec::new();
-        let mut unexplained = u64::from(self.usage_of(buyer).units);
+        let mut unexplained = self.usage_of(buyer).units;
         let mut next = self.account(buyer).map(|account| account.latest.index);
         while let Some(index) = next.filter(|_| unexplained > 0) {
             let Slot { order, previous } = &self.slots[index as usize];
-            if order.units().taken() > 0 {
-                unexplained = unexplained.saturating_sub(order.units().taken());
+            if order.claimed_units() > 0 {
+                unexplained = unexplained.saturating_sub(order.claimed_units());
                 orders.push(order.id);
             }
             next = *previous;
@@ -121,8 +124,22 @@ impl OrderBook {
         self.queued.front().map(|index| self.at(*index))
     }
 
-    pub fn first_to_expire(&self) -> Option<&Order> {
-        self.deadlines.peek().map(|Reverse((_, index))| self.at(*index))
+    /// The earliest `expires_at` of an open order, and that order.
+    pub fn first_to_expire(&self) -> Option<(Timestamp, &Order)> {
+        self.deadlines.peek().map(|Reverse((deadline, index))| (*deadline, self.at(*index)))
+    }
+
+    pub fn line(&self) -> &Line {
+        &self.line
+    }
+
+    pub fn close_line(&mut self) {
+        self.line.close();
+    }
+
+    pub fn shuffle_line(&mut self, randomness: &Digest) {
+        let slots = &self.slots;
+        self.line.shuffle(|index| line_key(randomness, &slots[index as usize].order.id.ticket()));
     }
 
     pub fn insert(&mut self, order: Order) {
@@ -145,10 +162,12 @@ impl OrderBook {
             }
         };
 
-        if order.status == OrderStatus::Queued {
-            self.queued.push_back(index);
+        match order.status {
+            OrderStatus::Queued => self.queued.push_back(index),
+            OrderStatus::Waiting => self.line.join(index, &order.reservation),
+            _ => {}
         }
-        self.deadlines.push(Reverse((order.reservation.expires_at, index)));
+        self.deadlines.extend(order.deadline().map(|deadline| Reverse((deadline, index))));
         // Moving a large book stalls its offer, and room that is never touched costs nothing.
         if self.slots.len() == self.slots.capacity() && index >= 4096 {
             self.slots.reserve(3 * self.slots.len());
@@ -164,8 +183,16 @@ impl OrderBook {
         if let Some(journal) = self.journal.as_mut().filter(|kept| (index as usize) < kept.count) {
             journal.before.push(order.clone());
         }
-        let before = Usage::of(order);
+        let (before, status, deadline) = (Usage::of(order), order.status, order.deadline());
         change(order);
+        match (status == OrderStatus::Waiting, order.status == OrderStatus::Waiting) {
+            (true, false) => self.line.leave(index, &order.reservation),
+            (false, true) => self.line.join(index, &order.reservation),
+            _ => {}
+        }
+        if order.deadline() != deadline {
+            self.deadlines.extend(order.deadline().map(|deadline| Reverse((deadline, index))));
+        }
         let after = Usage::of(order);
         if before != after {
             let buyer = order.buyer.clone();
@@ -177,7 +204,8 @@ impl OrderBook {
     }
 
     pub fn open_journal(&mut self) {
-        self.journal = Some(Journal { count: self.slots.len(), before: Vec::new() });
+        let (count, line) = (self.slots.len(), self.line.stage());
+        self.journal = Some(Journal { count, before: Vec::new(), line });
     }
 
     pub fn close_journal(&mut self) -> Journal {
@@ -185,13 +213,13 @@ impl OrderBook {
     }
 
     pub fn undo(&mut self, journal: Journal) {
+        self.line.go_back_to(journal.line);
         while self.slots.len() > journal.count {
             self.remove_last();
         }
         for old in journal.before.into_iter().rev() {
             if let Some(index) = self.index_of(old.id) {
                 self.queued.push_front(index);
-                self.deadlines.push(Reverse((old.reservation.expires_at, index)));
                 self.update(old.id, |order| *order = old);
             }
         }
@@ -204,6 +232,9 @@ impl OrderBook {
         };
         let (index, id, buyer) =
             (self.slots.len() as Index, self.hash(order.id), self.hash(&order.buyer));
+        if order.status == OrderStatus::Waiting {
+            self.line.leave(index, &order.reservation);
+        }
         if let Ok(entry) = self.by_id.find_entry(Key::spread(id), |key| key.index == index) {
             entry.remove();
         }
@@ -225,15 +256,13 @@ impl OrderBook {
         let is_queued = |order: &Order| order.status == OrderStatus::Queued;
         while self.queued.pop_front_if(|index| !order(index).is_some_and(is_queued)).is_some() {}
         while let Some(Reverse((deadline, index))) = self.deadlines.peek()
-            && !order(index).is_some_and(|order| {
-                order.status.is_open() && order.reservation.expires_at == *deadline
-            })
+            && order(index).and_then(Order::deadline) != Some(*deadline)
         {
             self.deadlines.pop();
         }
     }
 
-    fn at(&self, index: Index) -> &Order {
+    pub fn at(&self, index: Index) -> &Order {
         &self.slots[index as usize].order
     }
 
@@ -241,7 +270,7 @@ impl OrderBook {
         self.hasher.hash_one(key) as u32
     }
 
-    fn index_of(&self, id: OrderId) -> Option<Index> {
+    pub fn index_of(&self, id: OrderId) -> Option<Index> {
         let hash = self.hash(id);
         let same = |key: &Key| key.hash == hash && self.at(key.index).id == id;
         self.by_id.find(Key::spread(hash), same).map(|key| key.index)

@@ -1,6 +1,6 @@
-use std::fmt;
+use std::{fmt, sync::Arc};
 
-use crate::OrderId;
+use crate::{Audience, OrderId};
 
 /// The rule that a single value broke, worded to follow the value's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -42,8 +42,13 @@ pub enum Refusal {
     NoSuchOffer,
     #[error("There is no such order.")]
     NoSuchOrder,
-    #[error("The order has no payment with this payment_id.")]
-    NoSuchPayment,
+    #[error("This buyer is banned.")]
+    Banned,
+    #[error("This offer is only for some buyers, and this buyer is not one of them.")]
+    NotEligible,
+    /// The buyer was screened for another audience than this, which the offer has now.
+    #[error("The offer's audience has just changed, so nothing was done. Try again.")]
+    OtherAudience(Option<Arc<Audience>>),
     #[error("This order code was not issued to this buyer for this offer.")]
     InvalidCode,
     #[error("This order code has expired, or the price has changed. Ask for a new one.")]
@@ -58,6 +63,8 @@ pub enum Refusal {
     Paused,
     #[error("This offer is sold out.")]
     SoldOut,
+    #[error("This offer is sold by a draw, which has not been made yet.")]
+    DrawOnly,
     #[error("Only {available} left, fewer than asked for.")]
     InsufficientStock { available: u64 },
     #[error("This would pass the limit of {limit} for each buyer.")]
@@ -72,6 +79,8 @@ pub enum Refusal {
     InvalidState(String),
     #[error("An offer with this id exists, with other terms.")]
     AlreadyExists,
+    #[error("Someone else has changed {} meanwhile, so nothing was saved.", .fields.join(", "))]
+    EditConflict { fields: Vec<String> },
 }
 
 impl Refusal {

@@ -3,8 +3,8 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Creation, OfferChange, OfferId, Order, OrderStatus, Rules, StockItem, StreamId, Terms,
-    Timestamp,
+    BuyerId, Creation, DrawProgress, OfferChange, OfferId, Order, OrderStatus, Rules, StockItem,
+    StreamId, Takings, Terms, Timestamp,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -38,6 +38,8 @@ pub struct Counts {
     pub units: Vec<Units>,
     pub orders: BTreeMap<OrderStatus, u64>,
     pub refunds_due: u64,
+    pub takings: Vec<Takings>,
+    pub sold_out_at: Option<Timestamp>,
 }
 
 /// An offer without its orders: all that lists, checkout and the stream's head need.
@@ -56,12 +58,21 @@ pub struct Summary {
     pub paused: bool,
     pub closed_at: Option<Timestamp>,
     pub settled: bool,
+    #[serde(default)]
+    pub discarded: bool,
+    /// `None` until a draw's entries have closed.
+    pub draw: Option<Arc<DrawProgress>>,
     /// One for each of the terms' stock items.
     pub units: Vec<Units>,
     /// How many orders have each status.
     pub orders: BTreeMap<OrderStatus, u64>,
     /// How many orders have a payment that is due for refund.
     pub refunds_due: u64,
+    /// One for each currency that money arrived in, in order. See [`Summary::has_figures`].
+    #[serde(default)]
+    pub takings: Vec<Takings>,
+    /// When an order first took the last unit.
+    pub sold_out_at: Option<Timestamp>,
 }
 
 impl Summary {
@@ -78,9 +89,13 @@ impl Summary {
             paused: false,
             closed_at: None,
             settled: false,
+            discarded: false,
+            draw: None,
             units: vec![Units::default(); creation.terms.items().count()],
             orders: BTreeMap::new(),
             refunds_due: 0,
+            takings: Vec::new(),
+            sold_out_at: None,
         }
     }
 
@@ -90,6 +105,18 @@ impl Summary {
             OfferChange::Paused => self.paused = true,
             OfferChange::Resumed => self.paused = false,
             OfferChange::Closed => self.closed_at = Some(at),
+            OfferChange::Discarded => {
+                (self.discarded, self.closed_at) = (true, self.closed_at.or(Some(at)));
+            }
+            OfferChange::DrawClosed(closing) => {
+                let closing = **closing;
+                self.draw = Some(Arc::new(DrawProgress { closed_at: at, closing, seed: None }));
+            }
+            OfferChange::DrawMade(seed) => {
+                if let Some(progress) = &mut self.draw {
+                    Arc::make_mut(progress).seed = Some(**seed);
+                }
+            }
             OfferChange::Settled(_) => self.settled = true,
             OfferChange::RulesChanged(change) => self.rules = change.rules,
             OfferChange::Edited(terms) => {
@@ -101,16 +128,23 @@ impl Summary {
     }
 
     /// Counts an order in (`+1`) or out (`-1`). A change to an order is out, apply, in.
-    pub(crate) fn count(&mut self, order: &Order, sign: i64) {
+    pub(crate) fn count(&mut self, order: &Order, sign: i64, at: Timestamp) {
         let add = |total: &mut u64, part: u64| {
             *total = total.saturating_add_signed(sign * part.cast_signed());
         };
         add(self.orders.entry(order.status).or_default(), 1);
-        add(&mut self.refunds_due, order.has_refund_due().into());
+        add(&mut self.refunds_due, order.money().has_refund_due().into());
+        for payment in &order.money().payments {
+            Takings::entry(&mut self.takings, payment.receipt.currency).count(payment, sign);
+        }
         if let Ok(item) = self.terms.item(Some(&order.reservation.sku)) {
             let (total, part) = (&mut self.units[item.index], order.units());
             add(&mut total.held, part.held);
             add(&mut total.sold, part.sold);
+            let took_the_last = sign > 0 && part.taken() > 0 && self.available_of(item) == 0;
+            if took_the_last && self.sold_out_at.is_none() && self.available() == 0 {
+                self.sold_out_at = Some(at);
+            }
         }
     }
 
@@ -119,13 +153,29 @@ impl Summary {
             units: self.units.clone(),
             orders: self.orders.clone(),
             refunds_due: self.refunds_due,
+            takings: self.takings.clone(),
+            sold_out_at: self.sold_out_at,
         }
     }
 
     /// The summary at a later event, if only orders have changed since this one.
     pub fn advanced(self, version: u64, updated_at: Timestamp, counts: Counts) -> Self {
-        let Counts { units, orders, refunds_due } = counts;
-        Self { version, updated_at, units, orders, refunds_due, ..self }
+        let Counts { units, orders, refunds_due, takings, sold_out_at } = counts;
+        Self { version, updated_at, units, orders, refunds_due, takings, sold_out_at, ..self }
+    }
+
+    /// Whether a stored copy has `takings` and `sold_out_at`. The first release did not keep them,
+    /// so until a stream of that time has a new event, only its events can tell.
+    pub fn has_figures(&self) -> bool {
+        self.rules >= Rules::V2
+    }
+
+    /// The summary as its stream's head stores it.
+    pub fn as_stored(&self) -> Self {
+        match self.has_figures() {
+            true => self.clone(),
+            false => Self { takings: Vec::new(), sold_out_at: None, ..self.clone() },
+        }
     }
 
     pub fn units_of(&self, item: StockItem<'_>) -> Units {
@@ -160,6 +210,10 @@ impl Summary {
         self.approved && !self.terms.rehearsal
     }
 
+    pub fn is_visible_to(&self, buyer: &BuyerId) -> bool {
+        self.approved && self.terms.rehearsal == buyer.is_rehearsal()
+    }
+
     /// Whether the offer is on the goods list.
     pub fn is_listed(&self) -> bool {
         self.is_public() && !self.settled
@@ -187,9 +241,13 @@ impl Summary {
 
     /// When the offer settles if no hold comes in between: one payment window after its end.
     pub fn settles_at(&self) -> Option<Timestamp> {
-        let ends_at = self.terms.ends_at;
-        let end = self.closed_at.map_or(ends_at, |closed_at| closed_at.min(ends_at));
-        (self.approved && !self.settled && self.units().held == 0)
-            .then(|| end.plus_seconds(self.terms.payment_window_seconds.into()))
+        let is_quiet = self.units().held == 0 && self.orders_with(OrderStatus::Waiting) == 0;
+        (self.approved && !self.settled && is_quiet)
+            .then(|| self.end().plus_seconds(self.terms.payment_window_seconds.into()))
+    }
+
+    /// The end of its window, or its closing if that came first.
+    pub(crate) fn end(&self) -> Timestamp {
+        self.closed_at.map_or(self.terms.ends_at, |closed_at| closed_at.min(self.terms.ends_at))
     }
 }

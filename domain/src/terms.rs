@@ -1,8 +1,11 @@
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{
-    Currency, Fault, ImageUrl, JsonObject, Money, Quantity, Refusal, Rules, SaleName, Sku, Stock,
-    Timestamp, Title,
+    Audience, Currency, Draw, Fault, ImageUrl, JsonObject, Money, Note, Quantity, Refusal, Rules,
+    SaleName, Sku, Stock, Timestamp, Title,
 };
 
 /// What is on sale, at what price, and when.
@@ -28,6 +31,16 @@ pub struct Terms {
     pub rehearsal: bool,
     /// How many of a buyer's orders may lapse before that buyer is refused. `None` is no limit.
     pub max_lapsed_orders: Option<Quantity>,
+    /// How long an unpaid order keeps its units after its `expires_at`.
+    #[serde(default)]
+    pub payment_grace_seconds: u32,
+    pub draw: Option<Draw>,
+    /// Whether buyers may join the line after a sell-out, or after the draw.
+    #[serde(default)]
+    pub waiting_list: bool,
+    pub audience: Option<Arc<Audience>>,
+    /// For staff only.
+    pub note: Option<Note>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,8 +62,9 @@ pub struct StockItem<'a> {
 
 impl Terms {
     pub const DEFAULT_MAX_LAPSED_ORDERS: Quantity = Quantity::literal(5);
-    const MAX_VARIANTS: usize = 200;
-    const MAX_PAYMENT_WINDOW_SECONDS: u32 = 30 * 24 * 3600;
+    pub(crate) const MAX_VARIANTS: usize = 200;
+    pub(crate) const MAX_PAYMENT_WINDOW_SECONDS: u32 = 30 * 24 * 3600;
+    const MAX_PAYMENT_GRACE_SECONDS: u32 = 24 * 3600;
 
     pub fn items(&self) -> impl Iterator<Item = StockItem<'_>> {
         let whole = self.stock.map(|stock| (&self.sku, None, stock));
@@ -72,6 +86,17 @@ impl Terms {
 
     pub fn has_sku(&self, sku: &Sku) -> bool {
         self.sku == *sku || self.variants.iter().any(|variant| variant.sku == *sku)
+    }
+
+    /// The names of the fields in which these terms differ from `other`.
+    pub fn fields_unlike(&self, other: &Self) -> Vec<String> {
+        let [Ok(Value::Object(own)), Ok(other)] = [self, other].map(serde_json::to_value) else {
+            return Vec::new();
+        };
+        own.into_iter()
+            .filter(|(name, value)| other[name] != *value)
+            .map(|(name, _)| name)
+            .collect()
     }
 
     /// The names by which offers are grouped and goods are told apart, each with its field.
@@ -107,6 +132,20 @@ impl Terms {
             "must be from 1 to 2592000 (30 days)",
         );
         require(
+            self.payment_grace_seconds <= Self::MAX_PAYMENT_GRACE_SECONDS,
+            "payment_grace_seconds",
+            "must be at most 86400 (a day)",
+        );
+        if let Some(draw) = &self.draw {
+            let is_in_window = self.starts_at < draw.at && draw.at < self.ends_at;
+            require(is_in_window, "draw", "`at` must be after starts_at and before ends_at");
+            require(
+                !is_in_window || draw.randomness_at() < self.ends_at,
+                "draw",
+                "drand's round comes over 30 seconds after `at`, and ends_at must be later still",
+            );
+        }
+        require(
             self.stock.is_some() == self.variants.is_empty(),
             "stock",
             "give either stock or variants, and not both",
@@ -122,6 +161,7 @@ impl Terms {
         for (field, name) in padded.filter(is_new) {
             require(false, field, &format!("{name:?} must not start or end with a space"));
         }
+        faults.extend(self.audience.as_deref().and_then(Audience::fault));
         if faults.is_empty() { Ok(()) } else { Err(Refusal::Invalid(faults)) }
     }
 }
@@ -133,107 +173,4 @@ fn is_padded(name: &str) -> bool {
             || matches!(c, '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{2060}' | '\u{FEFF}')
     };
     name.starts_with(is_blank) || name.ends_with(is_blank)
-}
-
-/// The fields to change. `Some(None)` clears an optional field.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Edit {
-    pub sale: Option<Option<SaleName>>,
-    pub sku: Option<Sku>,
-    pub title: Option<Title>,
-    pub image_url: Option<Option<ImageUrl>>,
-    pub list_price: Option<Option<Money>>,
-    pub price: Option<Money>,
-    pub currency: Option<Currency>,
-    pub stock: Option<Stock>,
-    pub variants: Option<Vec<VariantEdit>>,
-    pub per_buyer_limit: Option<Quantity>,
-    pub starts_at: Option<Timestamp>,
-    pub ends_at: Option<Timestamp>,
-    pub payment_window_seconds: Option<u32>,
-    pub metadata: Option<Option<JsonObject>>,
-    pub max_lapsed_orders: Option<Option<Quantity>>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct VariantEdit {
-    pub sku: Sku,
-    pub title: Option<Title>,
-    pub stock: Option<Stock>,
-}
-
-impl Edit {
-    /// The terms after this edit. In a draft `variants` is the new list; once SKUs are frozen it
-    /// names only the variants to change.
-    pub(crate) fn applied_to(&self, old: &Terms, frozen: bool) -> Result<Terms, Refusal> {
-        let edit = self.clone();
-        let old = old.clone();
-        let (stock, variants) = match (edit.stock, edit.variants) {
-            (None, None) => (old.stock, old.variants),
-            (Some(_), None) if !old.variants.is_empty() => {
-                let problem = "is kept per variant in this offer; send variants: [{sku, stock}]";
-                return Err(Refusal::invalid("stock", problem));
-            }
-            (stock, None) => (stock, Vec::new()),
-            (stock, Some(edits)) if frozen => {
-                (stock.or(old.stock), changed_variants(old.variants, edits)?)
-            }
-            (stock, Some(edits)) => (stock, listed_variants(&old.variants, edits)?),
-        };
-        Ok(Terms {
-            sale: edit.sale.unwrap_or(old.sale),
-            sku: edit.sku.unwrap_or(old.sku),
-            title: edit.title.unwrap_or(old.title),
-            image_url: edit.image_url.unwrap_or(old.image_url),
-            list_price: edit.list_price.unwrap_or(old.list_price),
-            price: edit.price.unwrap_or(old.price),
-            currency: edit.currency.unwrap_or(old.currency),
-            stock,
-            variants,
-            per_buyer_limit: edit.per_buyer_limit.unwrap_or(old.per_buyer_limit),
-            starts_at: edit.starts_at.unwrap_or(old.starts_at),
-            ends_at: edit.ends_at.unwrap_or(old.ends_at),
-            payment_window_seconds: edit
-                .payment_window_seconds
-                .unwrap_or(old.payment_window_seconds),
-            metadata: edit.metadata.unwrap_or(old.metadata),
-            rehearsal: old.rehearsal,
-            max_lapsed_orders: edit.max_lapsed_orders.unwrap_or(old.max_lapsed_orders),
-        })
-    }
-}
-
-impl VariantEdit {
-    fn over(self, old: Option<&Variant>) -> Result<Variant, Refusal> {
-        let title = self.title.or_else(|| old.map(|old| old.title.clone()));
-        match (title, self.stock.or(old.map(|old| old.stock))) {
-            (Some(title), Some(stock)) => Ok(Variant { sku: self.sku, title, stock }),
-            _ => Err(Refusal::invalid(
-                "variants",
-                format!("new SKU {} needs a title and a stock", self.sku),
-            )),
-        }
-    }
-}
-
-fn listed_variants(old: &[Variant], edits: Vec<VariantEdit>) -> Result<Vec<Variant>, Refusal> {
-    let listed = edits.into_iter().map(|edit| {
-        let old = old.iter().find(|old| old.sku == edit.sku);
-        edit.over(old)
-    });
-    listed.collect()
-}
-
-fn changed_variants(
-    mut variants: Vec<Variant>,
-    edits: Vec<VariantEdit>,
-) -> Result<Vec<Variant>, Refusal> {
-    for edit in edits {
-        let Some(variant) = variants.iter_mut().find(|variant| variant.sku == edit.sku) else {
-            let reason = format!("variants: SKUs froze at approval, and {} is not one.", edit.sku);
-            return Err(Refusal::state(reason));
-        };
-        *variant = edit.over(Some(variant))?;
-    }
-    Ok(variants)
 }

@@ -126,6 +126,28 @@ text!(
     "must be 1 to 255 characters, with no control characters"
 );
 text!(
+    /// Safe in a URL path.
+    ListName,
+    is_slug,
+    "must be 1 to 64 letters, digits, _ or -"
+);
+text!(
+    ClaimName,
+    |text| is_line(text, 200),
+    "must be 1 to 200 characters, with no control characters"
+);
+text!(
+    /// Why staff did something. It is recorded for good, so it must hold no personal data.
+    Reason,
+    |text| is_line(text, 500),
+    "must be 1 to 500 characters, with no control characters"
+);
+text!(
+    Note,
+    |text| is_line(&text.replace(['\n', '\r', '\t'], " "), 2000),
+    "must be 1 to 2000 characters, with no control characters but line breaks and tabs"
+);
+text!(
     ImageUrl,
     is_image_url,
     "must start with https://, http:// or /, and have at most 2000 characters"

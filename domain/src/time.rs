@@ -40,6 +40,11 @@ impl Timestamp {
         Self(self.0.saturating_add(duration.as_micros() as i64))
     }
 
+    /// Whether it can be written, and read back.
+    pub fn is_in_range(self) -> bool {
+        (Self(0)..Self::END).contains(&self)
+    }
+
     /// How long it is from this instant to `later`; zero if that has passed.
     pub fn until(self, later: Self) -> Duration {
         Duration::from_micros(later.0.saturating_sub(self.0).max(0).unsigned_abs())
@@ -71,7 +76,7 @@ impl FromStr for Timestamp {
             BadValue("must be an RFC 3339 time with an offset, such as 2027-01-02T10:00:00+08:00")
         })?;
         Some(Self(time.as_microsecond()))
-            .filter(|time| (Self(0)..Self::END).contains(time))
+            .filter(|time| time.is_in_range())
             .ok_or(BadValue("must be between the years 1970 and 8999"))
     }
 }

@@ -20,13 +20,16 @@ ALTER TABLE blocks ADD counts bytea, ADD due_at timestamptz;
 
 -- The head in `offers` is recorded when the offer itself changes, and when its stream goes quiet.
 -- `counts` is NULL if `summary` is of that very head.
-ALTER TABLE offers ADD counts bytea, ADD rehearsal boolean NOT NULL DEFAULT false;
+ALTER TABLE offers ADD counts bytea, ADD rehearsal boolean NOT NULL DEFAULT false,
+    -- Its draw's entries have closed, and the worker has yet to bring the randomness.
+    ADD awaits_randomness boolean NOT NULL DEFAULT false;
 UPDATE offers SET summary = regexp_replace(summary::text, '}\s*$', ',"rules":1}')::json,
                   rehearsal = (summary -> 'terms' ->> 'rehearsal' = 'true') IS TRUE;
 
 -- Each offer at its true head. A stream that is not being watched has no later block.
 CREATE VIEW heads AS
 SELECT o.stream, o.offer_id, o.summary, o.sale, o.starts_at, o.listed, o.rehearsal, o.watch_from, o.indexed_to,
+       o.awaits_randomness,
        coalesce(b.version, o.version) AS version,
        coalesce(b.hash, o.hash) AS hash,
        coalesce(b.at, o.updated_at) AS updated_at,
@@ -53,6 +56,13 @@ FROM blocks b,
      LATERAL (SELECT b.created AND n % 2 = 1, (n >> b.created::int) + 1) part (is_creation, place);
 
 DROP FUNCTION events_in;
+
+-- Lists by time, over all offers. A query must repeat an index's condition word for word.
+CREATE INDEX blocks_opening_orders ON blocks (at, stream, version) WHERE type IN ('order_reserved', 'order_entered');
+CREATE INDEX blocks_moving_money ON blocks (at, stream, version)
+    WHERE type IN ('order_paid', 'payment_refund_due', 'order_refunded', 'order_partly_refunded',
+                   'payment_refunded', 'payment_partly_refunded', 'payment_refunded_early');
+CREATE INDEX blocks_owing_refunds ON blocks (at, stream, version) WHERE type IN ('payment_refund_due', 'payment_voided');
 
 -- Payments
 
@@ -84,7 +94,7 @@ ALTER TABLE order_details
     -- retry of an earlier request from a request with something new.
     ADD replaced bigint[],
     ADD buyer_hash integer NOT NULL GENERATED ALWAYS AS (hashtext(buyer)) STORED;
-ALTER TABLE order_details ALTER stream DROP EXPRESSION;
+ALTER TABLE order_details ALTER stream DROP EXPRESSION, ALTER buyer_hash DROP EXPRESSION;
 -- Whoever has an order has its buyer too, so one index serves both kinds of look-up. A second
 -- would be written under the offers' locks.
 ALTER TABLE order_details ADD PRIMARY KEY (buyer_hash, stream, order_id);
@@ -92,18 +102,109 @@ ALTER TABLE order_details ADD PRIMARY KEY (buyer_hash, stream, order_id);
 CREATE TABLE erasures (
     id       bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     at       timestamptz NOT NULL DEFAULT now(),
-    buyer_id text COLLATE "C" NOT NULL,
+    -- One buyer's details were erased, or all of one offer's.
+    buyer_id text COLLATE "C",
+    stream   integer,
     actor    text NOT NULL,
     -- How many orders had details.
-    orders   bigint NOT NULL
+    orders   bigint NOT NULL,
+    CHECK ((buyer_id IS NULL) <> (stream IS NULL))
 );
 
 CREATE INDEX erasures_by_buyer ON erasures (buyer_id);
+CREATE INDEX erasures_by_stream ON erasures (stream);
+
+-- The version at which all of the stream's details were last erased.
+ALTER TABLE cursors ADD erased bigint NOT NULL DEFAULT 0;
 
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON payments
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON erasures
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+-- Buyer lists. The banned buyers are the list whose name is empty.
+
+CREATE TABLE lists (
+    name       text COLLATE "C" PRIMARY KEY,
+    version    bigint NOT NULL DEFAULT 0,
+    size       bigint NOT NULL DEFAULT 0,
+    updated_at timestamptz NOT NULL DEFAULT now(),
+    -- For bans: the version through which the worker has voided the buyers' unpaid orders.
+    swept      bigint NOT NULL DEFAULT 0
+);
+
+CREATE TABLE list_members (
+    list     text COLLATE "C" NOT NULL,
+    buyer_id text COLLATE "C" NOT NULL,
+    -- Of the change that added the buyer.
+    version  bigint NOT NULL,
+    PRIMARY KEY (list, buyer_id)
+);
+
+-- The record of who changed a list, which instances also follow to keep their copies.
+CREATE TABLE list_changes (
+    list    text COLLATE "C" NOT NULL,
+    version bigint NOT NULL,
+    -- After a restore a version can be reused. With this time, it cannot.
+    at      timestamptz NOT NULL,
+    actor   text NOT NULL,
+    reason  text,
+    added   text[] NOT NULL,
+    removed text[] NOT NULL,
+    PRIMARY KEY (list, version)
+);
+
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON list_changes
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+-- Changes to one list take turns at its row, so their versions commit in order. Only the buyers
+-- whom a call really adds or removes are recorded.
+CREATE FUNCTION change_list(wanted text, to_add text[], to_remove text[], by_actor text, why text)
+RETURNS TABLE (added bigint, removed bigint, size bigint) LANGUAGE plpgsql AS $$
+DECLARE
+    next bigint;
+    came text[];
+    went text[];
+BEGIN
+    INSERT INTO lists AS l (name) VALUES (wanted) ON CONFLICT (name) DO UPDATE SET size = l.size
+    RETURNING l.version + 1, l.size INTO next, size;
+    WITH new AS (INSERT INTO list_members SELECT wanted, unnest(to_add), next ON CONFLICT DO NOTHING
+                 RETURNING buyer_id)
+    SELECT ARRAY(TABLE new) INTO came;
+    WITH old AS (DELETE FROM list_members WHERE ctid = ANY (ARRAY(
+                     SELECT m.ctid FROM unnest(to_remove) id,
+                     LATERAL (SELECT ctid FROM list_members WHERE list = wanted AND buyer_id = id OFFSET 0) m))
+                 RETURNING buyer_id)
+    SELECT ARRAY(TABLE old) INTO went;
+    added := cardinality(came);
+    removed := cardinality(went);
+    IF added + removed > 0 THEN
+        INSERT INTO list_changes VALUES (wanted, next, clock_timestamp(), by_actor, why, came, went);
+        UPDATE lists l SET version = next, size = l.size + added - removed, updated_at = now()
+        WHERE name = wanted RETURNING l.size INTO size;
+    END IF;
+    RETURN NEXT;
+END $$;
+
+-- Webhooks
+
+-- News of money is sent before the rest.
+ALTER TABLE deliveries ADD is_urgent boolean NOT NULL DEFAULT false;
+CREATE INDEX deliveries_urgent ON deliveries (next_attempt_at) WHERE next_attempt_at IS NOT NULL AND is_urgent;
+
+-- What all workers must know of a receiver. Its URL may hold a secret, so only a hash is kept.
+CREATE TABLE webhook_receivers (
+    url_hash     bytea PRIMARY KEY,
+    types        text[] NOT NULL,
+    -- When a worker last said that it sends here.
+    announced_at timestamptz NOT NULL,
+    -- It asked for a pause.
+    paused_until timestamptz,
+    -- It answered 410, so nothing is sent until an admin resumes.
+    gone_at      timestamptz,
+    resumed_at   timestamptz,
+    resumed_by   text
+);
 
 -- The deployment
 
@@ -190,7 +291,7 @@ END $$;
 -- An offer's row after a commit in which the offer itself changed.
 CREATE TYPE offer_change AS (
     stream integer, version bigint, hash bytea, summary json, sale text, starts_at timestamptz,
-    updated_at timestamptz, listed boolean, due_at timestamptz
+    updated_at timestamptz, listed boolean, due_at timestamptz, awaits_randomness boolean
 );
 
 CREATE TYPE details_change AS (order_id uuid, buyer text, address json, metadata json, stream integer);
@@ -230,18 +331,20 @@ BEGIN
     IF cardinality(changed_offers) > 0 THEN
         UPDATE offers o
         SET version = c.version, hash = c.hash, summary = c.summary, counts = NULL, sale = c.sale,
-            starts_at = c.starts_at, updated_at = c.updated_at, listed = c.listed, due_at = c.due_at
+            starts_at = c.starts_at, updated_at = c.updated_at, listed = c.listed, due_at = c.due_at,
+            awaits_randomness = c.awaits_randomness
         FROM unnest(changed_offers) c WHERE o.stream = c.stream;
     END IF;
     IF cardinality(new_payments) > 0 THEN
         INSERT INTO payments SELECT * FROM unnest(new_payments);
     END IF;
     IF cardinality(new_details) > 0 THEN
-        INSERT INTO order_details (order_id, buyer, address, metadata, stream) SELECT * FROM unnest(new_details);
+        INSERT INTO order_details (order_id, buyer, address, metadata, stream, buyer_hash)
+        SELECT *, hashtext(buyer) FROM unnest(new_details);
     END IF;
     IF cardinality(changed_details) > 0 THEN
-        INSERT INTO order_details AS stored (order_id, buyer, address, metadata, stream)
-        SELECT * FROM unnest(changed_details)
+        INSERT INTO order_details AS stored (order_id, buyer, address, metadata, stream, buyer_hash)
+        SELECT *, hashtext(buyer) FROM unnest(changed_details)
         ON CONFLICT (buyer_hash, stream, order_id) DO UPDATE
         SET address = coalesce(excluded.address, stored.address),
             metadata = coalesce(excluded.metadata, stored.metadata),
@@ -274,7 +377,7 @@ BEGIN
 END $$;
 
 -- Records the heads of those `streams` that are still at `versions`, and stops watching them until
--- their next deadline or append. The lock keeps out a commit that is not visible yet.
+-- just before their next deadline, or their next append. The lock keeps out a commit that is not visible yet.
 CREATE FUNCTION rest_streams(streams integer[], versions bigint[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     head heads;
@@ -284,7 +387,7 @@ BEGIN
         SELECT * INTO head FROM heads WHERE stream = streams[place];
         UPDATE offers
         SET version = head.version, hash = head.hash, counts = head.counts,
-            updated_at = head.updated_at, due_at = head.due_at, watch_from = head.due_at
+            updated_at = head.updated_at, due_at = head.due_at, watch_from = head.due_at - interval '1 second'
         WHERE stream = head.stream AND head.version = versions[place];
     END LOOP;
 END $$;
@@ -305,10 +408,11 @@ DECLARE
     reader text;
 BEGIN
     EXECUTE 'REVOKE ALL ON offers, heads, blocks, events, order_index, cursors, order_details, deliveries,
-                           payments, erasures, deployment, _sqlx_migrations FROM ' || unwanted;
+                           payments, erasures, lists, list_members, list_changes, webhook_receivers,
+                           deployment, _sqlx_migrations FROM ' || unwanted;
     EXECUTE 'REVOKE ALL ON SEQUENCE deliveries_id_seq, erasures_id_seq FROM ' || unwanted;
     EXECUTE 'REVOKE ALL ON FUNCTION refuse_change, wait_for_stream, lock_streams, append, index_orders,
-                                    rest_streams FROM ' || unwanted;
+                                    rest_streams, change_list FROM ' || unwanted;
     IF own::text = 'seckill' THEN
         EXECUTE 'REVOKE ALL ON SCHEMA seckill FROM ' || unwanted;
     END IF;

@@ -172,7 +172,7 @@ pub async fn compare_goods(
                 }
                 Some(viewed) => {
                     let then = store.log.replay(stream, Until::Version(viewed.version)).await?;
-                    if then.offer().is_some_and(|offer| *offer.summary() == *viewed) {
+                    if then.offer().is_some_and(|offer| offer.summary().as_stored() == *viewed) {
                         continue;
                     }
                     "the goods list has other terms or stock than the log".to_owned()

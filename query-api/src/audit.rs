@@ -1,17 +1,20 @@
-//! The log, and what can be folded from it. Nothing here trusts a view or a head's summary.
+//! The log, and what can be folded from it. Only a sale's report takes the heads' word for it.
 
 use axum::extract::State;
-use seckill_domain::{Failure, OfferId, OrderId, Refusal, StreamId, Timestamp};
+use seckill_domain::{Failure, OfferId, OrderId, Refusal, SaleName, StreamId, Summary, Timestamp};
 use seckill_event_store::{Head, Record, Replica, Until};
-use seckill_web::{Answer, ApiError, ApiResult, Auditor, Id, Params};
+use seckill_web::{
+    Answer, ApiError, ApiResult, Auditor, Id, Params, PaymentsOrAuditor, SupportOrAuditor,
+};
 use seckill_wire::{
-    AuditEvent, Envelope, ErrorCode, Limit, Offer, Page, Problem, Report, Verification, schema,
+    AuditEvent, Envelope, ErrorCode, Limit, Offer, Page, Problem, Report, SaleReport, Verification,
+    schema,
 };
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use utoipa::IntoParams;
 
-use crate::{Api, QueryApi};
+use crate::{Api, QueryApi, instant, no_such_sale};
 
 struct Found {
     stream: StreamId,
@@ -78,16 +81,9 @@ pub(crate) async fn list_events(
 pub(crate) struct StateQuery {
     #[param(minimum = 1)]
     version: Option<u64>,
+    #[serde(default, deserialize_with = "instant")]
     #[param(value_type = Option<schema::Time>)]
-    at: Option<String>,
-}
-
-/// The `+` of an offset arrives as a space unless the caller escaped it.
-fn instant(text: &str) -> Result<Timestamp, Refusal> {
-    let restored = text.rsplit_once(' ').map(|(time, offset)| format!("{time}+{offset}"));
-    text.parse()
-        .or_else(|error| restored.ok_or(error)?.parse())
-        .map_err(|error| Refusal::invalid("at", error))
+    at: Option<Timestamp>,
 }
 
 async fn replay(api: &QueryApi, offer: &Found, until: Until) -> ApiResult<Replica> {
@@ -111,13 +107,16 @@ pub(crate) async fn get_past_state(
         (Some(_), Some(_)) => Err(Refusal::invalid("at", "give it or version, not both")),
         (Some(version), _) if (1..=last).contains(&version) => Ok(Until::Version(version)),
         (Some(_), _) => Err(Refusal::invalid("version", format!("must be from 1 to {last}"))),
-        (None, at) => at.map_or(Ok(offer.now), |at| instant(&at)).map(Until::Time),
+        (None, at) => Ok(Until::Time(at.unwrap_or(offer.now))),
     }?;
     let replica = replay(&api, &offer, until).await?;
     let too_early =
         || ApiError::new(ErrorCode::NotFound, "The offer did not exist yet at that time.");
     let then = replica.offer().ok_or_else(too_early)?.summary();
-    Ok(Answer::ok(&Offer::of(then, if let Until::Time(at) = until { at } else { then.updated_at })))
+    Ok(Answer::ok(&Offer::for_staff(
+        then,
+        if let Until::Time(at) = until { at } else { then.updated_at },
+    )))
 }
 
 /// Check an offer's hash chain, its head, and every event against the rules
@@ -145,22 +144,61 @@ pub(crate) async fn verify_offer(State(api): Api, _: Auditor, Id(id): Id<OfferId
 }
 
 /// Get an offer's units and money
+///
+/// Roles: payments and auditor.
 #[utoipa::path(get, path = "/v1/audit/offers/{id}/report", tag = "Audit", security(("staff" = [])),
     params(("id" = schema::OfferId, Path)),
     responses((status = OK, description = "The report", body = Envelope<Report>)))]
-pub(crate) async fn get_report(State(api): Api, _: Auditor, Id(id): Id<OfferId>) -> ApiResult {
+pub(crate) async fn get_report(
+    State(api): Api,
+    _: PaymentsOrAuditor,
+    Id(id): Id<OfferId>,
+) -> ApiResult {
     let offer = find(&api, &id).await?;
     let replica = replay(&api, &offer, Until::Version(offer.head.version)).await?;
-    Ok(Answer::ok(&Report::from(replica.offer().ok_or(Refusal::NoSuchOffer)?)))
+    Ok(Answer::ok(&Report::from(replica.offer().ok_or(Refusal::NoSuchOffer)?.summary())))
+}
+
+/// Get a sale's units and money
+///
+/// Roles: payments and auditor. Drafts and rehearsals are left out. The figures are the totals that
+/// each commit records, and that verifying an offer compares with its events.
+#[utoipa::path(get, path = "/v1/audit/sales/{name}/report", tag = "Audit", security(("staff" = [])),
+    params(("name" = String, Path, example = "10am")),
+    responses((status = OK, description = "The offers' reports, and their sums", body = Envelope<SaleReport>)))]
+pub(crate) async fn get_sale_report(
+    State(api): Api,
+    _: PaymentsOrAuditor,
+    Id(sale): Id<SaleName>,
+) -> ApiResult {
+    let (offers, mut summaries) = (api.store().offers.of_sale(&sale).await?, Vec::new());
+    if offers.is_empty() {
+        return Err(no_such_sale());
+    }
+    for offer in offers.into_iter().filter(|offer| offer.summary.is_public()) {
+        let (stream, head, now) = (offer.summary.stream, offer.head, offer.now);
+        summaries.push(match offer.summary.has_figures() {
+            true => Summary::clone(&offer.summary),
+            false => {
+                let replica =
+                    replay(&api, &Found { stream, head, now }, Until::Version(head.version))
+                        .await?;
+                replica.offer().ok_or(Refusal::NoSuchOffer)?.summary().clone()
+            }
+        });
+    }
+    Ok(Answer::ok(&SaleReport::of(sale, &summaries)))
 }
 
 /// Get an order's timeline, with the actor of each step
+///
+/// Roles: support and auditor.
 #[utoipa::path(get, path = "/v1/audit/orders/{id}", tag = "Audit", security(("staff" = [])),
     params(("id" = schema::OrderId, Path)),
     responses((status = OK, description = "The order's events", body = Envelope<Page<AuditEvent>>)))]
 pub(crate) async fn get_order_timeline(
     State(api): Api,
-    _: Auditor,
+    _: SupportOrAuditor,
     Id(id): Id<OrderId>,
 ) -> ApiResult {
     match wire_events(api.store().orders.records(id).await?)? {

@@ -5,7 +5,8 @@ use seckill_domain::{EventType, OfferId};
 use seckill_event_store::{self as store, DeliveryFilter};
 use seckill_web::{Admin, Answer, ApiResult, Params};
 use seckill_wire::{
-    Attempt, Delivery, DeliveryStatus, Envelope, Limit, Page, schema, webhook_type,
+    Attempt, Delivery, DeliveryStatus, Envelope, Limit, Page, ReceiverStatus, WebhookReceiver,
+    WebhookType, schema,
 };
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -20,6 +21,8 @@ pub(crate) struct DeliveryQuery {
     offer: Option<OfferId>,
     #[param(inline)]
     status: Option<DeliveryStatus>,
+    /// True keeps only those whose latest attempt failed, whether or not they are still retried.
+    failing: Option<bool>,
     #[param(inline)]
     limit: Option<Limit>,
     #[param(value_type = Option<String>)]
@@ -51,20 +54,46 @@ pub(crate) async fn list_deliveries(
     let found = api
         .store()
         .deliveries
-        .list(DeliveryFilter { stream, status, before: query.cursor }, limit.get() + 1)
+        .list(
+            DeliveryFilter { stream, status, failing: query.failing, before: query.cursor },
+            limit.get() + 1,
+        )
         .await?;
     Ok(Answer::ok(&Page::of(found, limit, |delivery| delivery.id.to_string(), wire_delivery)))
+}
+
+/// See whether webhooks are being sent
+#[utoipa::path(get, path = "/v1/admin/webhooks", tag = "Webhooks (admin)", security(("staff" = [])),
+    responses((status = OK, description = "The receiver's state", body = Envelope<WebhookReceiver>)))]
+pub(crate) async fn get_receiver(State(api): Api, _: Admin) -> ApiResult {
+    let receiver = api.store().deliveries.receiver().await?;
+    let status = match &receiver {
+        None => ReceiverStatus::Off,
+        Some(receiver) if receiver.gone_at.is_some() => ReceiverStatus::Gone,
+        Some(receiver) if receiver.paused_until.is_some() => ReceiverStatus::Paused,
+        Some(_) => ReceiverStatus::On,
+    };
+    let store::Receiver { types, paused_until, gone_at, resumed_at, resumed_by } =
+        receiver.unwrap_or_default();
+    Ok(Answer::ok(&WebhookReceiver {
+        status,
+        types,
+        paused_until,
+        gone_at,
+        resumed_at,
+        resumed_by,
+    }))
 }
 
 fn wire_delivery(delivery: store::Delivery) -> Delivery {
     let attempt = |store::Attempt { at, status, error }| Attempt { at, status, error };
     // The delivery of a damaged event is listed too, with what is left of it.
     let event = delivery.event.as_ref();
-    let name = event.and_then(|event| webhook_type(EventType::named(&event.event_type)?));
+    let name = event.and_then(|event| WebhookType::of(EventType::named(&event.event_type)?));
     Delivery {
         id: delivery.id,
         webhook_id: delivery.webhook_id(),
-        webhook_type: name.unwrap_or("unknown").to_owned(),
+        webhook_type: name.map_or("unknown", |webhook| webhook.name).to_owned(),
         status: match delivery.status() {
             store::DeliveryStatus::Pending => DeliveryStatus::Pending,
             store::DeliveryStatus::Delivered => DeliveryStatus::Delivered,

@@ -23,17 +23,17 @@ const OFFERS_AT_ONCE: usize = 64;
 #[into_params(parameter_in = Query)]
 pub(crate) struct OfferQuery {
     #[param(value_type = Option<String>)]
-    sale: Option<SaleName>,
+    pub sale: Option<SaleName>,
     /// An offer's SKU, or a variant's.
     #[param(value_type = Option<String>)]
-    sku: Option<Sku>,
+    pub sku: Option<Sku>,
     #[param(inline, value_type = Option<schema::OfferStatus>)]
-    status: Option<OfferStatus>,
+    pub status: Option<OfferStatus>,
     #[param(inline)]
-    limit: Option<Limit>,
+    pub limit: Option<Limit>,
     #[serde(default, deserialize_with = "parsed")]
     #[param(value_type = Option<String>)]
-    cursor: Option<OfferCursor>,
+    pub cursor: Option<OfferCursor>,
 }
 
 impl OfferQuery {
@@ -44,7 +44,7 @@ impl OfferQuery {
     }
 
     fn page_from_goods(&self, goods: &Goods) -> ApiResult<Page<Box<RawValue>>> {
-        let (mut page, now) = (OfferPage::new(self.limit.unwrap_or_default()), now());
+        let (mut page, now) = (OfferPage::new(self.limit.unwrap_or_default(), Offer::of), now());
         let listed = goods.after(self.cursor.as_ref()).iter().map(|offer| (&**offer, now));
         page.fill(listed.filter(|(offer, _)| {
             self.matches(offer, now) && (self.status.is_some() || is_current(offer, now))
@@ -56,15 +56,16 @@ impl OfferQuery {
     pub async fn page_from_postgres(
         &self,
         api: &QueryApi,
-        visible: fn(&Summary) -> bool,
+        visible: impl Fn(&Summary) -> bool,
+        view: fn(&Summary, Timestamp) -> Offer,
     ) -> ApiResult<Page<Box<RawValue>>> {
         let wanted =
             |offer: &Snapshot| visible(&offer.summary) && self.matches(&offer.summary, offer.now);
         let (mut page, mut cursor) =
-            (OfferPage::new(self.limit.unwrap_or_default()), self.cursor.clone());
+            (OfferPage::new(self.limit.unwrap_or_default(), view), self.cursor.clone());
         loop {
             let count = page.wanted().min(OFFERS_AT_ONCE);
-            let found = api.store().offers.find(self.sale.as_ref(), cursor, count, wanted).await?;
+            let found = api.store().offers.find(self.sale.as_ref(), cursor, count, &wanted).await?;
             page.fill(found.iter().map(|offer| (&*offer.summary, offer.now)))?;
             if found.len() < count || page.wanted() == 0 {
                 return Ok(page.finish());
@@ -100,7 +101,7 @@ pub(crate) async fn list_offers(State(api): Api, uri: Uri) -> ApiResult {
             return query.page_from_goods(&goods);
         }
         let _turn = take_turn(&api.public_scans).await?;
-        query.page_from_postgres(&api, Summary::is_public).await
+        query.page_from_postgres(&api, Summary::is_public, Offer::of).await
     };
     api.rendered.answer(&uri, &goods, Instant::now(), render).await
 }

@@ -4,23 +4,29 @@
 //! log by a moment. Checkout, staff and audit routes read Postgres, and are never stale.
 
 mod audit;
+mod buyers;
 mod checkout;
-mod csv_export;
 mod deliveries;
+mod draws;
 mod erasures;
+mod export;
 mod goods;
+mod ledger;
+mod lookalikes;
 mod offer_page;
 mod orders;
 mod rendered;
+mod search;
 mod staff;
 mod staff_view;
 
 use std::{sync::Arc, time::Duration};
 
-use seckill_domain::{Failure, OfferId, Refusal};
+use seckill_domain::{Failure, OfferId, Refusal, Timestamp};
 use seckill_event_store::{Snapshot, Store};
 use seckill_read_models::ReadModels;
-use seckill_web::{ApiResult, Gate, HasGate};
+use seckill_web::{ApiError, ApiResult, Gate, HasGate};
+use seckill_wire::{ErrorCode, Limit};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -93,12 +99,39 @@ where
     text.parse().map(Some).map_err(serde::de::Error::custom)
 }
 
+/// Reads a time from a query, where the `+` of an offset arrives as a space unless it was escaped.
+fn instant<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Timestamp>, D::Error> {
+    let text: String = serde::Deserialize::deserialize(deserializer)?;
+    let restored = text.rsplit_once(' ').map(|(time, offset)| format!("{time}+{offset}"));
+    let time = text.parse().or_else(|error| restored.ok_or(error)?.parse());
+    time.map(Some).map_err(serde::de::Error::custom)
+}
+
+/// A page of a record whose rows are numbered.
+#[derive(serde::Deserialize, utoipa::IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct NewestFirst {
+    #[param(inline)]
+    limit: Option<Limit>,
+    #[param(value_type = Option<String>)]
+    cursor: Option<i64>,
+}
+
+fn no_such_sale() -> ApiError {
+    ApiError::new(ErrorCode::NotFound, "No offer belongs to a sale of this name.")
+}
+
 pub fn routes() -> OpenApiRouter<Arc<QueryApi>> {
     OpenApiRouter::new()
         .routes(routes!(goods::server_time))
         .routes(routes!(goods::list_offers))
         .routes(routes!(goods::get_offer))
         .routes(routes!(goods::list_sales))
+        .routes(routes!(draws::get_draw))
+        .routes(routes!(draws::list_tickets))
         .routes(routes!(checkout::checkout))
         .routes(routes!(checkout::list_addresses))
         .routes(routes!(orders::get_order))
@@ -107,13 +140,22 @@ pub fn routes() -> OpenApiRouter<Arc<QueryApi>> {
         .routes(routes!(staff::get_key_holder))
         .routes(routes!(staff::list_all_offers))
         .routes(routes!(staff::get_any_offer))
-        .routes(routes!(staff::search_orders))
+        .routes(routes!(search::search_orders))
+        .routes(routes!(search::search_payments))
+        .routes(routes!(search::poll_sale))
         .routes(routes!(staff::get_any_order))
+        .routes(routes!(lookalikes::list_lookalikes))
+        .routes(routes!(buyers::list_lists))
+        .routes(routes!(buyers::list_members))
+        .routes(routes!(buyers::get_ban))
+        .routes(routes!(buyers::list_bans))
+        .routes(routes!(deliveries::get_receiver))
         .routes(routes!(deliveries::list_deliveries))
         .routes(routes!(audit::list_events))
         .routes(routes!(audit::get_past_state))
         .routes(routes!(audit::verify_offer))
         .routes(routes!(audit::get_report))
+        .routes(routes!(audit::get_sale_report))
         .routes(routes!(audit::get_order_timeline))
         .routes(routes!(erasures::list_erasures))
 }

@@ -13,6 +13,7 @@ const PAGE_BYTES: usize = 1 << 20;
 
 pub(crate) struct OfferPage {
     limit: usize,
+    view: fn(&Summary, Timestamp) -> Offer,
     items: Vec<Box<RawValue>>,
     bytes: usize,
     last: Option<OfferCursor>,
@@ -20,8 +21,8 @@ pub(crate) struct OfferPage {
 }
 
 impl OfferPage {
-    pub fn new(limit: Limit) -> Self {
-        Self { limit: limit.get(), items: Vec::new(), bytes: 0, last: None, has_more: false }
+    pub fn new(limit: Limit, view: fn(&Summary, Timestamp) -> Offer) -> Self {
+        Self { limit: limit.get(), view, items: Vec::new(), bytes: 0, last: None, has_more: false }
     }
 
     /// Takes offers until one does not fit, which shows that there is a next page.
@@ -34,7 +35,7 @@ impl OfferPage {
                 self.has_more = true;
                 break;
             }
-            let json = to_json(&Offer::of(offer, now))?;
+            let json = to_json(&(self.view)(offer, now))?;
             self.bytes += json.get().len();
             self.items.push(json);
             self.last = Some(OfferCursor::at(offer));

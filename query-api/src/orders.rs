@@ -13,7 +13,7 @@ use serde::Deserialize;
 use tokio::time::{Instant, timeout_at};
 use utoipa::IntoParams;
 
-use crate::{Api, QueryApi, parsed};
+use crate::{Api, QueryApi, draws::with_place, parsed};
 
 const MAX_WAIT_SECONDS: f64 = 30.0;
 
@@ -60,7 +60,7 @@ pub(crate) async fn get_order(
         }
         _ => return Err(Refusal::invalid("wait", "must be from 0 to 30 seconds").into()),
     };
-    Ok(Answer::ok(&Order::from(order)))
+    Ok(Answer::ok(&with_place(&api, order).await))
 }
 
 async fn long_poll(
@@ -101,7 +101,7 @@ pub(crate) fn wire_details(details: Option<Details>) -> OrderDetails {
 
 /// Get an order's address and metadata
 ///
-/// For its buyer or an admin.
+/// For its buyer or support.
 #[utoipa::path(get, path = "/v1/orders/{id}/details", tag = "Buying", security(("buyer" = []), ("staff" = [])),
     params(("id" = schema::OrderId, Path)),
     responses((status = OK, description = "The details", body = Envelope<OrderDetails>)))]

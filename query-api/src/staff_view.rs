@@ -7,13 +7,17 @@ use seckill_wire::{Order, Role};
 
 use crate::orders::wire_details;
 
-/// Only staff with the fulfilment role get the addresses and metadata.
+/// Whether they get the addresses and metadata.
+pub(crate) fn sees_details(staff: &Staff) -> bool {
+    staff.has(Role::Fulfilment) || staff.has(Role::Support)
+}
+
 pub(crate) async fn as_seen_by(
     staff: &Staff,
     store: &Store,
     orders: Vec<domain::Order>,
 ) -> store::Result<Vec<Order>> {
-    let mut details = match staff.has(Role::Fulfilment) {
+    let mut details = match sees_details(staff) {
         true => Some(store.personal_data.details(&orders).await?),
         false => None,
     };

@@ -1,9 +1,13 @@
-//! Tells the writer when an offer has holds to expire, queued orders to create, or is to settle.
+//! Tells the writer when an offer has due work, such as holds to expire or a line to serve.
 
 use std::time::Duration;
 
-use seckill_feed::Feed;
-use seckill_writer::Writer;
+use seckill_feed::{Feed, SCAN_INTERVAL};
+use seckill_writer::{EXPIRY_GRACE, Writer};
+use tokio::time::sleep;
+
+/// Time for the batch that the first request starts.
+const ONE_BATCH: Duration = Duration::from_millis(20);
 
 /// The deadline is on each head, so nothing is forgotten in a restart.
 pub(crate) async fn run(writer: &Writer, feed: &Feed) {
@@ -12,9 +16,20 @@ pub(crate) async fn run(writer: &Writer, feed: &Feed) {
         let Some(heads) = scans.borrow_and_update().clone() else { continue };
         let mut longest_wait = Duration::ZERO;
         for head in &heads.streams {
-            if let Some(due_at) = head.due_at.filter(|due_at| *due_at <= heads.now) {
+            let Some(due_at) = head.due_at else { continue };
+            if due_at <= heads.now {
                 writer.run_due_work(head.stream);
                 longest_wait = longest_wait.max(due_at.until(heads.now));
+            } else if heads.now.until(due_at) <= SCAN_INTERVAL {
+                // A hold expires at the second request, a grace after the first. Leaving both to
+                // the scans would make it up to half a second late.
+                let (writer, stream, wait) = (writer.clone(), head.stream, heads.now.until(due_at));
+                tokio::spawn(async move {
+                    for pause in [wait + Duration::from_millis(1), EXPIRY_GRACE + ONE_BATCH] {
+                        sleep(pause).await;
+                        writer.run_due_work(stream);
+                    }
+                });
             }
         }
         metrics::gauge!("seckill_due_work_lag_seconds").set(longest_wait);

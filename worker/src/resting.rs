@@ -19,7 +19,7 @@ pub(crate) async fn rest_quiet_streams(store: &Store, feed: &Feed, sends_webhook
         if let Some(heads) = heads {
             let is_done = |head: &&StreamHead| {
                 head.updated_at.plus(QUIET_FOR) < heads.now
-                    && head.due_at.is_none_or(|due_at| due_at > heads.now)
+                    && head.due_at.is_none_or(|due_at| due_at > heads.now.plus_seconds(1))
                     && !head.is_unindexed
                     && head.relayed == head.head.version
                     && (head.notified == head.head.version || !sends_webhooks)

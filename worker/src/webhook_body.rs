@@ -2,7 +2,7 @@
 
 use seckill_domain::{EventType, Order, Summary};
 use seckill_event_store::{Delivery, Error, Record, Result, Store, Until};
-use seckill_wire::{self as wire, Webhook, webhook_type};
+use seckill_wire::{self as wire, Webhook, WebhookType};
 
 /// For each delivery about an order, that order as it stood right after the event.
 pub(crate) async fn orders_of(
@@ -28,7 +28,7 @@ pub(crate) async fn body(
         delivery.event.as_ref().ok_or_else(|| damaged("it is missing"))?;
     let (event_type, timestamp) = (EventType::named(event_type), *at);
     let webhook_type =
-        event_type.and_then(webhook_type).ok_or_else(|| damaged("it has no webhook"))?;
+        event_type.and_then(WebhookType::of).ok_or_else(|| damaged("it has no webhook"))?.name;
     let json = match order.transpose()? {
         Some(order) => {
             serde_json::to_vec(&Webhook { webhook_type, timestamp, data: wire::Order::from(order) })
@@ -36,7 +36,7 @@ pub(crate) async fn body(
         None if event_type == Some(EventType::OfferSettled) => {
             let summary =
                 offer_at(store, delivery).await?.ok_or_else(|| damaged("it has no offer"))?;
-            let data = wire::Offer::of(&summary, timestamp);
+            let data = wire::Offer::for_staff(&summary, timestamp);
             serde_json::to_vec(&Webhook { webhook_type, timestamp, data })
         }
         None => return Err(damaged("it names no order")),

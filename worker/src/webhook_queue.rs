@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use seckill_domain::EventType;
-use seckill_event_store::{Delivery, Record, Result, Store, StreamHead};
+use foldhash::HashMap;
+use seckill_domain::{Digest, EventType, StreamId};
+use seckill_event_store::{Delivery, Record, Result, Store, StreamHead, Urgency};
 use seckill_feed::Feed;
-use seckill_wire::webhook_type;
+use seckill_wire::WebhookType;
 use tokio::{sync::Notify, time::sleep};
 
 /// Longer than an attempt, so that only a dead worker's claims run out.
@@ -17,48 +18,77 @@ fn pause_after(took: Duration) -> Duration {
     (took * 500).clamp(Duration::from_secs(5), Duration::from_secs(120))
 }
 
-/// Queues the new events' deliveries after each scan of the heads.
-pub(crate) async fn fill(store: &Store, feed: &Feed, queued: &Notify) {
-    let mut scans = feed.scans();
+/// Queues the new events' deliveries after each scan of the heads. The streams take turns, a page
+/// each, so that one with a million new events holds up no other's payments.
+pub(crate) async fn fill(store: &Store, feed: &Feed, types: &[&WebhookType], queued: &Notify) {
+    let (mut scans, mut reached) = (feed.scans(), HashMap::<StreamId, u64>::default());
     while scans.changed().await.is_ok() {
         let Some(heads) = scans.borrow_and_update().clone() else { continue };
-        for head in heads.streams.iter().filter(|head| head.notified < head.head.version) {
-            if let Err(error) = fill_from(store, head, queued).await {
-                tracing::warn!(offer = %head.offer, %error, "cannot queue webhooks yet");
+        // The scan may be from before the last turns.
+        let start = |head: &StreamHead| head.notified.max(*reached.get(&head.stream).unwrap_or(&0));
+        let mut behind = Vec::from_iter(heads.streams.iter().map(|head| (head, start(head))));
+        reached.clear();
+        loop {
+            behind.retain(|(head, notified)| *notified < head.head.version);
+            for (head, notified) in &mut behind {
+                let urgency =
+                    |record: &Record| urgency(record, types).filter(|_| !head.is_rehearsal);
+                let moved = store.deliveries.queue(head.stream, *notified, urgency).await;
+                let moved = moved.unwrap_or_else(|error| {
+                    tracing::warn!(offer = %head.offer, %error, "cannot queue webhooks yet");
+                    None
+                });
+                match moved {
+                    Some(version) => reached.insert(head.stream, version),
+                    None => reached.remove(&head.stream),
+                };
+                *notified = moved.unwrap_or(u64::MAX);
+                queued.notify_one();
+            }
+            if behind.is_empty() || scans.has_changed().unwrap_or(true) {
+                break;
             }
         }
     }
 }
 
-async fn fill_from(store: &Store, head: &StreamHead, queued: &Notify) -> Result<()> {
-    let is_announced = |record: &Record| {
-        !head.is_rehearsal && EventType::named(&record.event_type).and_then(webhook_type).is_some()
+/// `None` if the shop is not told. What concerns money, or a parcel that may be about to leave, goes
+/// before what a rush makes by the thousand.
+fn urgency(record: &Record, types: &[&WebhookType]) -> Option<Urgency> {
+    use EventType::{
+        OrderCancelled, OrderCreated, OrderEntered, OrderExpired, OrderLost, OrderWon,
     };
-    let mut notified = Some(head.notified);
-    while let Some(from) = notified.filter(|version| *version < head.head.version) {
-        notified = store.deliveries.queue(head.stream, from, is_announced).await?;
-        queued.notify_one();
-    }
-    Ok(())
+    let event_type = EventType::named(&record.event_type)?;
+    WebhookType::of(event_type).filter(|webhook| types.contains(webhook))?;
+    Some(match event_type {
+        OrderCreated | OrderWon | OrderEntered | OrderLost | OrderExpired | OrderCancelled => {
+            Urgency::Ordinary
+        }
+        _ => Urgency::Urgent,
+    })
 }
 
 /// Claims deliveries, looking back only as far as the last time that none was left.
 pub(crate) struct Claimer {
+    receiver: Digest,
     drained_at: Option<Instant>,
     /// A delivery whose commit was slow can turn up further back than that.
     next_full_look: Instant,
 }
 
 impl Claimer {
-    pub fn new() -> Self {
-        Self { drained_at: None, next_full_look: Instant::now() }
+    pub fn new(receiver: Digest) -> Self {
+        Self { receiver, drained_at: None, next_full_look: Instant::now() }
     }
 
     pub async fn claim(&mut self, store: &Store, limit: usize) -> Result<Vec<Delivery>> {
         let started = Instant::now();
         self.drained_at.take_if(|_| started >= self.next_full_look);
         let due_within = self.drained_at.map(|at| at.elapsed() + Duration::from_secs(1));
-        let claimed = store.deliveries.claim(limit, LEASE, due_within).await?;
+        let Some(claimed) = store.deliveries.claim(self.receiver, limit, LEASE, due_within).await?
+        else {
+            return Ok(Vec::new());
+        };
         if due_within.is_none() {
             self.next_full_look = started + pause_after(started.elapsed());
         }

@@ -6,17 +6,24 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use reqwest::{Client, Url, header::CONTENT_TYPE, redirect::Policy};
-use seckill_domain::{Order, Timestamp};
-use seckill_event_store::{Attempt, Batcher, Delivery, Error, Result, Store};
+use reqwest::{
+    Client, Url,
+    header::{CONTENT_TYPE, RETRY_AFTER},
+    redirect::Policy,
+};
+use seckill_domain::{Digest, Order, Timestamp};
+use seckill_event_store::{ANNOUNCE_EVERY, Attempt, Batcher, Delivery, Error, Result, Store};
 use seckill_feed::Feed;
+use seckill_wire::WebhookType;
 use tokio::{
     sync::{Notify, Semaphore},
     time::{sleep, timeout},
 };
 
 use crate::{
-    WebhookSecret, webhook_body,
+    WebhookSecret,
+    webhook_answer::Wishes,
+    webhook_body,
     webhook_queue::{self, Claimer},
 };
 
@@ -34,25 +41,62 @@ pub struct Webhooks {
     client: Client,
     url: Url,
     secret: WebhookSecret,
+    types: Vec<&'static WebhookType>,
 }
 
 impl Webhooks {
-    pub fn new(url: Url, secret: WebhookSecret) -> reqwest::Result<Self> {
+    pub fn new(
+        url: Url,
+        secret: WebhookSecret,
+        types: Vec<&'static WebhookType>,
+    ) -> reqwest::Result<Self> {
         let client = Client::builder()
             .user_agent("seckill")
             .redirect(Policy::none())
             .timeout(DEADLINE)
             .build()?;
-        Ok(Self { client, url, secret })
+        Ok(Self { client, url, secret, types })
     }
 
     pub(crate) async fn run(self, store: &Store, feed: &Feed) {
-        let queued = Notify::new();
+        let (webhooks, queued) = (Arc::new(self), Notify::new());
+        // What the receiver asks for is noted on its row, so nothing is sent before that exists.
+        while webhooks.announce(store).await.is_err() {
+            sleep(Duration::from_secs(1)).await;
+        }
+        let announcing = async {
+            loop {
+                sleep(ANNOUNCE_EVERY).await;
+                let _ = webhooks.announce(store).await;
+            }
+        };
         tokio::join!(
-            webhook_queue::fill(store, feed, &queued),
-            Arc::new(self).send_due(store, &queued),
-            webhook_queue::report_backlog(store)
+            webhook_queue::fill(store, feed, &webhooks.types, &queued),
+            Arc::clone(&webhooks).send_due(store, &queued),
+            webhook_queue::report_backlog(store),
+            announcing
         );
+    }
+
+    fn receiver(&self) -> Digest {
+        Digest::of([self.url.as_str()])
+    }
+
+    async fn announce(&self, store: &Store) -> Result<()> {
+        let types = Vec::from_iter(self.types.iter().map(|webhook| webhook.name));
+        store.deliveries.announce(self.receiver(), &types).await
+    }
+
+    /// If this fails, the receiver will ask again.
+    async fn obey(&self, store: &Store, wishes: &Wishes) {
+        if wishes.is_gone {
+            tracing::error!(
+                "the webhook receiver answered 410, so webhooks wait until an admin resumes them"
+            );
+            let _ = store.deliveries.mark_gone(self.receiver()).await;
+        } else if let Some(pause) = wishes.pause {
+            let _ = store.deliveries.pause(self.receiver(), pause).await;
+        }
     }
 
     async fn send_due(self: Arc<Self>, store: &Store, queued: &Notify) {
@@ -66,7 +110,8 @@ impl Webhooks {
                 }
             }
         }));
-        let (slots, mut claimer) = (Arc::new(Semaphore::new(IN_FLIGHT)), Claimer::new());
+        let (slots, mut claimer) =
+            (Arc::new(Semaphore::new(IN_FLIGHT)), Claimer::new(self.receiver()));
         loop {
             // Waiting for a quarter of the slots makes claims worth their round trips.
             drop(slots.acquire_many(IN_FLIGHT as u32 / 4).await);
@@ -107,7 +152,7 @@ impl Webhooks {
         delivery: Delivery,
         order: Option<Result<Order>>,
     ) -> Option<Outcome> {
-        let attempt = match webhook_body::body(store, &delivery, order).await {
+        let (attempt, wishes) = match webhook_body::body(store, &delivery, order).await {
             Ok(body) => self.post(&delivery.webhook_id(), body).await,
             Err(error) => {
                 tracing::error!(delivery = delivery.id, offer = %delivery.offer, %error, "cannot build a webhook");
@@ -115,19 +160,21 @@ impl Webhooks {
                     return None;
                 }
                 let error = Some(format!("the body cannot be built: {error}"));
-                Attempt { at: SystemTime::now().into(), status: None, error }
+                (Attempt { at: SystemTime::now().into(), status: None, error }, Wishes::default())
             }
         };
+        self.obey(store, &wishes).await;
         let outcome = if attempt.error.is_none() { "delivered" } else { "failed" };
         metrics::counter!("seckill_webhook_attempts_total", "outcome" => outcome).increment(1);
         let wait =
             RETRY_SECONDS.get(delivery.failures as usize).filter(|_| attempt.error.is_some());
         let wait =
             wait.map(|seconds| Duration::from_secs(*seconds).mul_f64(rand::random_range(1.0..1.2)));
+        let wait = wait.map(|wait| wait.max(wishes.retry_after.unwrap_or_default()));
         Some((delivery, attempt, wait))
     }
 
-    async fn post(&self, id: &str, body: Vec<u8>) -> Attempt {
+    async fn post(&self, id: &str, body: Vec<u8>) -> (Attempt, Wishes) {
         let at = Timestamp::from(SystemTime::now());
         let seconds = at.millis() / 1000;
         let request = (self.client.post(self.url.clone()))
@@ -136,17 +183,19 @@ impl Webhooks {
             .header("webhook-timestamp", seconds)
             .header("webhook-signature", self.secret.sign(id, seconds, &body));
         // Neither the URL nor the receiver's answer is logged: either could hold a secret or an address.
-        let (status, error) = match request.body(body).send().await {
+        let answer = request.body(body).send().await;
+        let wishes = answer.as_ref().map_or(Wishes::default(), |answer| {
+            let retry_after = answer.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok());
+            Wishes::of(answer.status(), retry_after, jiff::Timestamp::now())
+        });
+        let (status, error) = match answer {
             Ok(answer) if answer.status().is_success() => (Some(answer.status()), None),
             Ok(answer) => (Some(answer.status()), Some("the receiver did not answer 2xx")),
             Err(error) if error.is_timeout() => (None, Some("no answer within 15 seconds")),
             Err(error) if error.is_connect() => (None, Some("could not connect")),
             Err(_) => (None, Some("the connection broke")),
         };
-        Attempt {
-            at,
-            status: status.map(|status| status.as_u16()),
-            error: error.map(str::to_owned),
-        }
+        let (status, error) = (status.map(|status| status.as_u16()), error.map(str::to_owned));
+        (Attempt { at, status, error }, wishes)
     }
 }

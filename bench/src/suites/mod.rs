@@ -1,5 +1,7 @@
 //! Each suite prints its tables as Markdown on standard output.
 
+mod aftermath;
+mod fairness;
 mod idle;
 mod large;
 mod latency;
@@ -28,6 +30,10 @@ pub enum Suite {
     Latency,
     /// An offer with a million orders: rate, memory, cold load, audit, export and search
     Large,
+    /// Entries and audiences beside plain reservations, and a draw of a million entries
+    Fairness,
+    /// Reports, searches and exports for a sale of 200 offers and a million orders
+    Aftermath,
     /// Losers, mass expiry, long polls, slow clients and random ids
     Pressure,
     /// Payments while 18,000 connections ask for more than the server can do
@@ -53,6 +59,8 @@ impl Suite {
             Self::Opening => opening::run(lab, args).await,
             Self::Latency => latency::run(lab, rounds).await,
             Self::Large => large::run(lab, rounds).await,
+            Self::Fairness => fairness::run(lab, args).await,
+            Self::Aftermath => aftermath::run(lab, args).await,
             Self::Pressure => pressure::run(lab).await,
             Self::Overload => pressure::overload(lab, args).await,
             Self::Lists => lists::run(lab, args).await,

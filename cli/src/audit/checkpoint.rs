@@ -2,12 +2,12 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use seckill_domain::{OfferId, StreamId, Timestamp};
-use seckill_event_store::{Hash, Head, Scope, Store};
+use seckill_event_store::{Hash, Head, StreamHead};
 use serde::{Deserialize, Serialize};
 
 const FORMAT: u32 = 1;
 
-/// Every stream's head at one moment. One JSON document, so that a cut file does not parse.
+/// Streams' heads at one moment. One JSON document, so that a cut file does not parse.
 #[derive(Serialize, Deserialize)]
 pub struct Checkpoint {
     format: u32,
@@ -31,15 +31,14 @@ impl Entry {
 }
 
 impl Checkpoint {
-    pub async fn take(store: &Store) -> Result<Self> {
-        let heads = store.log.heads(Scope::All).await?.streams.into_iter();
-        let streams = heads.map(|it| Entry {
+    pub fn of(heads: Vec<StreamHead>, taken_at: Timestamp) -> Self {
+        let streams = heads.into_iter().map(|it| Entry {
             offer_id: it.offer,
             stream: it.stream,
             version: it.head.version,
             hash: it.head.hash,
         });
-        Ok(Self { format: FORMAT, streams: streams.collect(), taken_at: store.log.now().await? })
+        Self { format: FORMAT, streams: streams.collect(), taken_at }
     }
 
     pub fn read(path: &Path) -> Result<Self> {

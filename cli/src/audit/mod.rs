@@ -1,10 +1,13 @@
 //! `seckill audit`: for someone who does not trust the operator.
 
 mod checkpoint;
+pub mod draw;
 mod export_file;
 mod verify;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use seckill_domain::SaleName;
+use seckill_event_store::{Scope, Store, StreamHead};
 
 use self::checkpoint::Checkpoint;
 use crate::{args::AuditCommand, settings::Environment, terminal};
@@ -26,12 +29,32 @@ pub async fn run(env: &Environment, command: AuditCommand) -> Result<bool> {
             };
             return verify::report(&verdicts, checkpoint.as_ref(), offer.is_some(), json);
         }
-        AuditCommand::Checkpoint { .. } => {
-            terminal::print_json(&Checkpoint::take(&env.reachable_store().await?).await?)?
+        AuditCommand::Draw(args) => return draw::run(env, args).await,
+        AuditCommand::Checkpoint { sale, .. } => {
+            let store = env.reachable_store().await?;
+            let heads = heads(&store, sale.as_ref()).await?;
+            terminal::print_json(&Checkpoint::of(heads, store.log.now().await?))?
         }
-        AuditCommand::Export { offer, .. } => {
-            export_file::write(&env.reachable_store().await?, &offer).await?
+        AuditCommand::Export { offer, sale, .. } => {
+            let store = env.reachable_store().await?;
+            let offers = match offer {
+                Some(offer) => vec![offer],
+                None => {
+                    heads(&store, sale.as_ref()).await?.into_iter().map(|it| it.offer).collect()
+                }
+            };
+            for offer in offers {
+                export_file::write(&store, &offer).await?
+            }
         }
     }
     Ok(true)
+}
+
+/// Of one sale's offers, or of all.
+async fn heads(store: &Store, sale: Option<&SaleName>) -> Result<Vec<StreamHead>> {
+    let Some(sale) = sale else { return Ok(store.log.heads(Scope::All).await?.streams) };
+    let heads = store.log.heads_of_sale(sale).await?.streams;
+    ensure!(!heads.is_empty(), "no offer belongs to a sale named {sale}");
+    Ok(heads)
 }

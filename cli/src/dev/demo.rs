@@ -7,6 +7,8 @@ use seckill_wire::NewOffer;
 use serde_json::{Map, Value, json};
 
 const HOUR: i64 = 3600;
+/// Long enough to enter from a few windows, and short enough to wait for.
+const DRAW_AFTER_SECONDS: i64 = 180;
 
 /// Puts on a round that is open now and one that opens within two hours, unless the last demo is
 /// still running. Returns an offer that can be bought.
@@ -24,8 +26,8 @@ pub async fn seed(api: &CommandApi) -> Result<OfferId> {
     }
 
     let actor = Actor::Staff("demo".parse()?);
-    let this_hour =
-        Timestamp::from_millis(api.store.log.now().await?.millis() / (HOUR * 1000) * (HOUR * 1000));
+    let now = api.store.log.now().await?;
+    let this_hour = Timestamp::from_millis(now.millis() / (HOUR * 1000) * (HOUR * 1000));
     for offer in &offers {
         let offer_id = id(offer, &suffix)?;
         if api.store.offers.get(&offer_id).await?.is_none() {
@@ -33,7 +35,10 @@ pub async fn seed(api: &CommandApi) -> Result<OfferId> {
             let mut fields = offer.clone();
             fields.insert("starts_at".to_owned(), json!(this_hour.plus_seconds(opens_in)));
             fields.insert("ends_at".to_owned(), json!(this_hour.plus_seconds(24 * HOUR)));
-            let terms = serde_json::from_value::<NewOffer>(fields.into())?.into();
+            if let Some(draw) = fields.get_mut("draw") {
+                draw["at"] = json!(now.plus_seconds(DRAW_AFTER_SECONDS));
+            }
+            let terms = serde_json::from_value::<NewOffer>(fields.into())?.into_terms(&api.chain);
             api.writer.create(actor.clone(), Creation::new(offer_id.clone(), terms)).await?;
         }
         api.writer

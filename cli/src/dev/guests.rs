@@ -7,6 +7,7 @@ use seckill_command_api::CommandApi;
 use seckill_domain::{Actor, BuyerId, Command, Failure, OrderId, Receipt, Refusal};
 use seckill_web::{Answer, ApiResult, Buyer, Id, TokenSettings, now};
 use seckill_wire::Order;
+use seckill_writer::Request;
 use serde_json::json;
 
 pub fn router(api: Arc<CommandApi>, tokens: TokenSettings) -> Router {
@@ -45,6 +46,6 @@ async fn pay(
     let receipt =
         Receipt { payment_id, amount: order.total(), currency: order.reservation.currency };
     let actor = Actor::Staff("pretend-payment".parse().map_err(bug)?);
-    let paid = api.writer.order(actor, Command::Pay(id, Box::new(receipt)), None).await?;
+    let paid = api.writer.order(Request::new(actor, Command::Pay(id, Box::new(receipt)))).await?;
     Ok(Answer::ok(&Order::from(paid.value)))
 }

@@ -22,7 +22,7 @@ use crate::{
     terminal,
 };
 
-const ROLES: [&str; 4] = ["admin", "payments", "fulfilment", "auditor"];
+const ROLES: [&str; 5] = ["admin", "payments", "fulfilment", "auditor", "support"];
 
 /// Made once and kept, so that tokens and keys still work after a restart.
 #[derive(Serialize, Deserialize)]
@@ -31,19 +31,22 @@ struct Secrets {
     jwt: String,
     code: String,
     /// One for each of [`ROLES`].
-    keys: [String; 4],
+    keys: Vec<String>,
 }
 
 impl Secrets {
     fn kept_in(path: &Path) -> Result<Self> {
-        if !path.exists() {
-            let new = random_secret;
-            let secrets =
-                Self { stores: new(), jwt: new(), code: new(), keys: ROLES.map(|_| new()) };
+        let (new, read) = (random_secret, || anyhow::Ok(serde_json::from_slice(&fs::read(path)?)?));
+        let mut secrets = match path.exists() {
+            true => read().with_context(|| format!("cannot read {}", path.display()))?,
+            false => Self { stores: new(), jwt: new(), code: new(), keys: Vec::new() },
+        };
+        // A folder of an earlier release has fewer roles.
+        if secrets.keys.len() < ROLES.len() {
+            secrets.keys.resize_with(ROLES.len(), new);
             write_private(path, &serde_json::to_string_pretty(&secrets)?)?;
         }
-        let read = || anyhow::Ok(serde_json::from_slice(&fs::read(path)?)?);
-        read().with_context(|| format!("cannot read {}", path.display()))
+        Ok(secrets)
     }
 }
 

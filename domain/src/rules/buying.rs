@@ -8,28 +8,37 @@ use crate::{
 };
 
 impl Offer {
-    /// Stock is held here and nowhere else.
     pub(crate) fn reserve(
         &self,
         request: &Reserve,
         now: Timestamp,
     ) -> Result<Option<Change>, Refusal> {
         if let Some(order) = self.order(request.permit.order) {
-            return self.ensure_repeat_of(order, request).map(|()| None);
+            return self.ensure_repeat_of(order, request, false).map(|()| None);
         }
         let item = self.summary.item_for(request, now)?;
+        if self.summary.is_before_draw() {
+            return Err(Refusal::DrawOnly);
+        }
         self.ensure_within_limits(&request.buyer, request.quantity)?;
-        self.summary.ensure_available(item, request.quantity)?;
+        self.ensure_unclaimed(item, request.quantity, now)?;
+        let expires_at = Some(self.summary.payment_deadline(now));
         Ok(Some(Change::Reserved {
             order: request.permit.order,
             buyer: request.buyer.clone(),
-            reservation: self.reservation_for(item, request, now),
+            reservation: self.reservation_for(item, request.quantity, expires_at, request.hold),
         }))
     }
 
-    fn ensure_repeat_of(&self, order: &Order, request: &Reserve) -> Result<(), Refusal> {
+    pub(super) fn ensure_repeat_of(
+        &self,
+        order: &Order,
+        request: &Reserve,
+        is_entry: bool,
+    ) -> Result<(), Refusal> {
         let item = self.summary.terms.item(request.sku.as_ref());
         let same = order.buyer == request.buyer
+            && order.is_entry == is_entry
             && order.reservation.quantity == request.quantity
             && item.is_ok_and(|item| *item.sku == order.reservation.sku);
         if same { Ok(()) } else { Err(Refusal::CodeUsed) }
@@ -39,7 +48,11 @@ impl Offer {
         usage.units.saturating_add(quantity.get()) <= self.summary.terms.per_buyer_limit.get()
     }
 
-    fn ensure_within_limits(&self, buyer: &BuyerId, quantity: Quantity) -> Result<(), Refusal> {
+    pub(super) fn ensure_within_limits(
+        &self,
+        buyer: &BuyerId,
+        quantity: Quantity,
+    ) -> Result<(), Refusal> {
         let (terms, usage) = (&self.summary.terms, self.orders.usage_of(buyer));
         let orders = || self.orders.counted_for(buyer);
         if !self.is_within_limit(usage, quantity) {
@@ -56,11 +69,12 @@ impl Offer {
         }
     }
 
-    fn reservation_for(
+    pub(super) fn reservation_for(
         &self,
         item: StockItem<'_>,
-        request: &Reserve,
-        now: Timestamp,
+        quantity: Quantity,
+        expires_at: Option<Timestamp>,
+        hold: bool,
     ) -> Arc<Reservation> {
         let terms = &self.summary.terms;
         let reservation = Reservation {
@@ -68,11 +82,11 @@ impl Offer {
             sku: item.sku.clone(),
             title: terms.title.clone(),
             variant: item.variant.cloned(),
-            quantity: request.quantity,
+            quantity,
             unit_price: terms.price,
             currency: terms.currency,
-            expires_at: now.plus_seconds(terms.payment_window_seconds.into()),
-            hold: request.hold,
+            expires_at,
+            hold,
         };
         match &self.last_reservation {
             Some(last) if **last == reservation => Arc::clone(last),
@@ -82,20 +96,25 @@ impl Offer {
 }
 
 impl Summary {
-    /// The item that `request` would buy, checked as far as can be without the buyer's orders.
+    /// The item that `request` would buy or wait for, checked as far as can be without the buyer's orders.
     pub fn checkout(&self, request: &Reserve, now: Timestamp) -> Result<StockItem<'_>, Refusal> {
         let item = self.item_for(request, now)?;
         if request.quantity > self.terms.per_buyer_limit {
             let limit = self.terms.per_buyer_limit.get();
             return Err(Refusal::LimitReached { limit, orders: Vec::new() });
         }
-        self.ensure_available(item, request.quantity)?;
+        if self.ensure_takes_entries(now).is_err() {
+            if self.is_before_draw() {
+                return Err(Refusal::DrawOnly);
+            }
+            self.ensure_available(item, request.quantity)?;
+        }
         Ok(item)
     }
 
     /// Whether the buyer may have an order code, and use one.
     pub fn ensure_open_to(&self, buyer: &BuyerId, now: Timestamp) -> Result<(), Refusal> {
-        if !self.approved || self.terms.rehearsal != buyer.is_rehearsal() {
+        if !self.is_visible_to(buyer) {
             Err(Refusal::NoSuchOffer)
         } else if self.has_ended(now) {
             Err(Refusal::Ended)
@@ -108,7 +127,16 @@ impl Summary {
         }
     }
 
-    fn item_for(&self, request: &Reserve, now: Timestamp) -> Result<StockItem<'_>, Refusal> {
+    /// The `expires_at` of an order that gets its units at `now`.
+    pub(super) fn payment_deadline(&self, now: Timestamp) -> Timestamp {
+        now.plus_seconds(self.terms.payment_window_seconds.into())
+    }
+
+    pub(super) fn item_for(
+        &self,
+        request: &Reserve,
+        now: Timestamp,
+    ) -> Result<StockItem<'_>, Refusal> {
         self.ensure_open_to(&request.buyer, now)?;
         self.ensure_good(request.permit, now)?;
         self.terms.item(request.sku.as_ref())

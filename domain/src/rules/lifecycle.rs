@@ -1,4 +1,4 @@
-//! An offer's own life: approve, pause, resume, close, edit and settle.
+//! An offer's own life: approve, pause, resume, close, discard, edit and settle.
 
 use crate::{Creation, Edit, OfferChange, Refusal, Rules, Settlement, Summary, Terms, Timestamp};
 
@@ -42,18 +42,30 @@ impl Summary {
         (self.closed_at.is_none() && !self.settled).then_some(OfferChange::Closed)
     }
 
-    pub(crate) fn edit(&self, rules: Rules, edit: &Edit) -> Decision {
-        self.replace_terms(rules, edit.applied_to(&self.terms, self.approved)?)
+    pub(crate) fn discard(&self) -> Decision {
+        match self.approved {
+            true => Err(Refusal::state("Only a draft can be discarded. Close this offer instead.")),
+            false => Ok((!self.discarded).then_some(OfferChange::Discarded)),
+        }
     }
 
-    pub(crate) fn replace_terms(&self, rules: Rules, new: Terms) -> Decision {
+    pub(crate) fn edit(&self, rules: Rules, edit: &Edit, now: Timestamp) -> Decision {
+        let new = edit.applied_to(&self.terms, self.approved)?;
+        if new != *self.terms {
+            edit.ensure_expected(&self.terms, self.approved)?;
+        }
+        self.replace_terms(rules, new, now)
+    }
+
+    pub(crate) fn replace_terms(&self, rules: Rules, new: Terms, now: Timestamp) -> Decision {
         let old = &*self.terms;
         if new == *old {
             return Ok(None);
         }
+        self.ensure_draw_allows(&new, now)?;
         new.validate_under(rules, Some(old))?;
         self.ensure_not_settled()?;
-        if (new.starts_at, new.ends_at) != (old.starts_at, old.ends_at) {
+        if self.discarded || (new.starts_at, new.ends_at) != (old.starts_at, old.ends_at) {
             self.ensure_not_closed()?;
         }
         if new.rehearsal != old.rehearsal {
@@ -62,8 +74,11 @@ impl Summary {
         if self.approved && new.currency != old.currency {
             return Err(Refusal::state("currency: froze at approval."));
         }
-        let same_skus = new.items().map(|item| item.sku).eq(old.items().map(|item| item.sku));
-        if self.approved && (new.sku != old.sku || !same_skus) {
+        // Variants may be added after the others.
+        let kept = if rules >= Rules::V2 { old.items().count() } else { usize::MAX };
+        let same_skus = new.items().take(kept).map(|it| it.sku).eq(old.items().map(|it| it.sku));
+        let same_kind = new.variants.is_empty() == old.variants.is_empty();
+        if self.approved && (new.sku != old.sku || !same_skus || !same_kind && rules >= Rules::V2) {
             return Err(Refusal::state("sku: SKUs froze at approval."));
         }
         for item in new.items() {
@@ -100,6 +115,7 @@ impl Summary {
 
     fn ensure_not_closed(&self) -> Result<(), Refusal> {
         match self.closed_at {
+            Some(_) if self.discarded => Err(Refusal::state("The offer was discarded.")),
             Some(_) => Err(Refusal::state("The offer is closed for good.")),
             None => Ok(()),
         }

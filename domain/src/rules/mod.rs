@@ -4,10 +4,13 @@
 //! each event by the rules that its stream ran under at the time.
 
 mod buying;
+mod drawing;
 mod due;
+mod entering;
 mod lifecycle;
 mod ordering;
 mod paying;
+mod refunding;
 
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,9 @@
-//! An unpaid order's life: create, change details, cancel and expire.
+//! An unpaid order's life: create, change details, extend, cancel, void and expire.
 
-use crate::{Actor, Order, OrderChange, OrderStatus, Refusal, Rules, Timestamp};
+use crate::{
+    Actor, Extension, Order, OrderChange, OrderStatus, Reason, Refusal, Rules, Summary, Terms,
+    Timestamp, VoidScope, Voiding,
+};
 
 /// Each change is an event, and an order is folded from all of its events on many reads.
 const MAX_DETAILS_CHANGES: u8 = 100;
@@ -8,12 +11,13 @@ const MAX_DETAILS_CHANGES: u8 = 100;
 type Decision = Result<Option<OrderChange>, Refusal>;
 
 impl Order {
-    pub(crate) fn create(&self, now: Timestamp) -> Decision {
+    /// An order whose `expires_at` is `overdue` or earlier has run out.
+    pub(crate) fn create(&self, overdue: Timestamp) -> Decision {
         if self.created || self.was_paid() {
             Ok(None)
         } else if !self.status.is_open() {
             Err(Refusal::state(format!("The reservation is {}.", self.status)))
-        } else if now >= self.reservation.expires_at {
+        } else if self.deadline() <= Some(overdue) {
             Err(Refusal::state("The reservation is expired."))
         } else {
             Ok(Some(OrderChange::Created))
@@ -35,7 +39,7 @@ impl Order {
     pub(crate) fn cancel(&self, rules: Rules, actor: &Actor) -> Decision {
         // Cancelling an expired order keeps a late payment from reviving it. A free order has no
         // payment to refund, so cancelling is the only way to get its units back.
-        let is_paid_free = self.status == OrderStatus::Paid && self.paid_free_at.is_some();
+        let is_paid_free = self.status == OrderStatus::Paid && self.money().paid_free_at.is_some();
         if rules >= Rules::V2
             && matches!(actor, Actor::Staff(_))
             && (self.status == OrderStatus::Expired || is_paid_free)
@@ -45,11 +49,51 @@ impl Order {
         if self.was_paid() {
             return Err(Refusal::state("The order has been paid, so it cannot be cancelled."));
         }
-        Ok(self.status.is_open().then_some(OrderChange::Cancelled))
+        let is_live = self.status.is_open() || self.status == OrderStatus::Waiting;
+        Ok(is_live.then_some(OrderChange::Cancelled))
     }
 
-    pub(crate) fn expire(&self, rules: Rules, now: Timestamp) -> Decision {
-        if self.status.is_open() && now < self.reservation.expires_at {
+    pub(crate) fn void(&self, offer: &Summary, reason: &Reason, scope: VoidScope) -> Decision {
+        if self.status == OrderStatus::Refunded && scope == VoidScope::PaidToo {
+            let reason =
+                "The order is refunded. To return its units, send its refund again with restock.";
+            return Err(Refusal::state(reason));
+        }
+        let voided = || OrderChange::Voided(Voiding { reason: reason.clone() });
+        Ok(self.can_be_voided(offer, scope).then(voided))
+    }
+
+    pub fn can_be_voided(&self, offer: &Summary, scope: VoidScope) -> bool {
+        match self.status {
+            OrderStatus::Cancelled | OrderStatus::Lost | OrderStatus::Refunded => false,
+            OrderStatus::Paid => scope == VoidScope::PaidToo,
+            // Until its offer settles, a late payment could revive it.
+            OrderStatus::Expired => scope == VoidScope::PaidToo || !offer.settled,
+            _ => true,
+        }
+    }
+
+    pub(crate) fn extend(&self, expires_at: Timestamp, now: Timestamp) -> Decision {
+        if self.reservation.expires_at == Some(expires_at) {
+            return Ok(None);
+        }
+        let Some(deadline) = self.deadline() else {
+            let status = self.status;
+            return Err(Refusal::state(format!(
+                "The order is {status}, so it has no time to pay."
+            )));
+        };
+        if expires_at <= deadline.max(now) {
+            Err(Refusal::invalid("expires_at", format!("must be after {}", deadline.max(now))))
+        } else if expires_at > now.plus_seconds(Terms::MAX_PAYMENT_WINDOW_SECONDS.into()) {
+            Err(Refusal::invalid("expires_at", "must be within 30 days from now"))
+        } else {
+            Ok(Some(OrderChange::Extended(Extension { expires_at })))
+        }
+    }
+
+    pub(crate) fn expire(&self, rules: Rules, overdue: Timestamp) -> Decision {
+        if self.deadline() > Some(overdue) {
             return Err(Refusal::state("The order's deadline has not come."));
         }
         // Only a free order that was created under the first rules is still unpaid by now.

@@ -1,15 +1,18 @@
-//! A typed client for the HTTP API, the reader of offer files, and a crowd of buyers.
+//! A typed client for the HTTP API, the reader of offer files, the check of a draw, and a crowd of
+//! buyers.
 
 pub mod crowd;
+pub mod draw_check;
+pub mod entrants;
 pub mod import;
 
 use std::time::Duration;
 
 use reqwest::{Method, Url};
-use seckill_domain::{OfferId, OrderId, Timestamp};
+use seckill_domain::{OfferId, OrderId, OrderStatus, Timestamp};
 use seckill_wire::{
-    Envelope, ErrorCode, ErrorEnvelope, NewOffer, Offer, Order, OrderCode, Page, RehearsalBuyers,
-    Report, ReserveSeckill, ServerTime, Verification,
+    Draw, Envelope, ErrorCode, ErrorEnvelope, NewEntry, NewOffer, Offer, OfferPatch, Order,
+    OrderCode, Page, RehearsalBuyers, Report, ReserveSeckill, ServerTime, Ticket, Verification,
 };
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -36,7 +39,7 @@ impl Error {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Speaks as one caller: a buyer or an API key. Every command of the API is safe to repeat, so
+/// Speaks as one caller: a buyer, an API key or, with an empty bearer, anyone. Every command of the API is safe to repeat, so
 /// each is sent again after a 429, a 503 or a broken connection.
 #[derive(Clone)]
 pub struct Client {
@@ -75,6 +78,23 @@ impl Client {
         }
     }
 
+    pub async fn edit_offer(&self, id: &OfferId, patch: &OfferPatch) -> Result<Offer> {
+        self.call(Method::PATCH, &format!("/v1/admin/offers/{id}"), Some(patch)).await
+    }
+
+    pub async fn public_offer(&self, id: &OfferId) -> Result<Offer> {
+        self.get(&format!("/v1/offers/{id}")).await
+    }
+
+    pub async fn draw(&self, offer: &OfferId) -> Result<Draw> {
+        self.get(&format!("/v1/offers/{offer}/draw")).await
+    }
+
+    pub async fn tickets(&self, offer: &OfferId, cursor: Option<&str>) -> Result<Page<Ticket>> {
+        let cursor = cursor.unwrap_or_default();
+        self.get(&format!("/v1/offers/{offer}/draw/tickets?limit=1000&cursor={cursor}")).await
+    }
+
     pub async fn approve(&self, id: &OfferId) -> Result<Offer> {
         self.post(&format!("/v1/admin/offers/{id}/approve"), None::<&()>).await
     }
@@ -95,6 +115,23 @@ impl Client {
 
     pub async fn reserve(&self, offer: &OfferId, request: &ReserveSeckill) -> Result<Order> {
         self.post(&format!("/v1/offers/{offer}/reservations"), Some(request)).await
+    }
+
+    pub async fn enter(&self, offer: &OfferId, request: &NewEntry) -> Result<Order> {
+        self.post(&format!("/v1/offers/{offer}/entries"), Some(request)).await
+    }
+
+    /// An entry once it has won, or has a place in the line. Otherwise as it is after `patience`.
+    pub async fn wait_for_place(&self, id: OrderId, patience: Duration) -> Result<Order> {
+        let started = std::time::Instant::now();
+        loop {
+            let order: Order = self.get(&format!("/v1/orders/{id}")).await?;
+            let has_news = order.status != OrderStatus::Waiting || order.place.flatten().is_some();
+            if has_news || started.elapsed() >= patience {
+                return Ok(order);
+            }
+            tokio::time::sleep(Duration::from_millis(250)).await;
+        }
     }
 
     /// The order once it has left `queued`, or after 30 seconds.
@@ -146,8 +183,10 @@ impl Client {
         path: &str,
         body: Option<&impl Serialize>,
     ) -> Result<T> {
-        let mut request =
-            self.http.request(method, [&self.base, path].concat()).bearer_auth(&self.bearer);
+        let mut request = self.http.request(method, [&self.base, path].concat());
+        if !self.bearer.is_empty() {
+            request = request.bearer_auth(&self.bearer);
+        }
         if let Some(body) = body {
             request = request.json(body);
         }

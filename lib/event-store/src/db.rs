@@ -176,6 +176,19 @@ impl Db {
     pub async fn fetch_one(&self, query: Query<'_>) -> Result<PgRow> {
         self.lease().await?.fetch_one(query).await
     }
+
+    /// Runs a change that answers with one row, and waits for the disk and any synchronous standby.
+    pub async fn commit_one(&self, query: Query<'_>) -> Result<PgRow, CommitError> {
+        let changing = async {
+            let mut lease = self.lease().await?;
+            let settings = "SET LOCAL synchronous_commit = on; \
+                            SET LOCAL idle_in_transaction_session_timeout = '3s'";
+            lease.begin(settings).await?;
+            lease.fetch_one(query).await.map(|row| (lease, row))
+        };
+        let (mut lease, row) = changing.await.map_err(CommitError::NotWritten)?;
+        lease.commit().await.map(|()| row)
+    }
 }
 
 async fn close_idle(pool: WeakPool<Server>) {

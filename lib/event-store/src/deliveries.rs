@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use seckill_domain::{OfferId, StreamId, Timestamp};
+use seckill_domain::{Digest, OfferId, StreamId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
 
 #[derive(Clone)]
 pub struct Deliveries {
-    db: Db,
+    pub(crate) db: Db,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +23,12 @@ pub enum DeliveryStatus {
     Pending,
     Delivered,
     Failed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Urgency {
+    Urgent,
+    Ordinary,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,6 +75,8 @@ impl Delivery {
 pub struct DeliveryFilter {
     pub stream: Option<StreamId>,
     pub status: Option<DeliveryStatus>,
+    /// Whether attempts have been made, and none has succeeded.
+    pub failing: Option<bool>,
     pub before: Option<i64>,
 }
 
@@ -89,10 +97,12 @@ macro_rules! list_deliveries {
         select_deliveries!(
             "(SELECT * FROM deliveries WHERE id < $1 AND $2::int IS NULL AND ",
             $condition,
-            " ORDER BY id DESC LIMIT $3) UNION ALL
+            " AND ($4 IS NULL OR $4 = (failures > 0 AND delivered_at IS NULL))
+              ORDER BY id DESC LIMIT $3) UNION ALL
              (SELECT * FROM deliveries WHERE stream >= $2 AND (stream, id) < ($2, $1) AND ",
             $condition,
-            " ORDER BY stream DESC, id DESC LIMIT $3)"
+            " AND ($4 IS NULL OR $4 = (failures > 0 AND delivered_at IS NULL))
+              ORDER BY stream DESC, id DESC LIMIT $3)"
         )
     };
 }
@@ -128,14 +138,14 @@ impl Deliveries {
         deliveries.collect()
     }
 
-    /// Queues a delivery for each `wanted` event in the next stretch of a stream after `notified`,
-    /// and moves the stream's cursor in the same commit. Returns the new cursor, or `None` if there
-    /// was nothing to look at or another worker was faster.
+    /// Queues a delivery for each event that has an `urgency` in the next stretch of a stream after
+    /// `notified`, and moves the stream's cursor in the same commit. Returns the new cursor, or
+    /// `None` if there was nothing to look at or another worker was faster.
     pub async fn queue(
         &self,
         stream: StreamId,
         notified: u64,
-        wanted: impl Fn(&Record) -> bool,
+        urgency: impl Fn(&Record) -> Option<Urgency>,
     ) -> Result<Option<u64>> {
         // The last block's hash is checked because the log may have been restored since it was read.
         let sql = "WITH moved AS (
@@ -143,49 +153,64 @@ impl Deliveries {
                     SELECT FROM blocks WHERE stream = $1 AND version = $3 AND position($4 IN hashes) > 0)
                 RETURNING stream),
             queued AS (
-                INSERT INTO deliveries (stream, version, next_attempt_at)
-                SELECT stream, unnest($5::bigint[]), now() FROM moved)
+                INSERT INTO deliveries (stream, version, next_attempt_at, is_urgent)
+                SELECT stream, unnest($5::bigint[]), now(), unnest($6::bool[]) FROM moved)
             SELECT FROM moved";
         let mut records = page_from(&self.db, stream, notified + 1).await?;
         records.retain(|record| record.version > notified);
         let Some(last) = records.last().map(Record::head) else {
             return Ok(None);
         };
+        let wanted = records.iter().filter_map(|record| {
+            Some((record.version.cast_signed(), urgency(record)? == Urgency::Urgent))
+        });
+        let (versions, are_urgent): (Vec<_>, Vec<_>) = wanted.unzip();
         let query = sqlx::query(sql)
             .bind(stream.0)
             .bind(notified.cast_signed())
             .bind(last.version.cast_signed())
             .bind(last.hash.0)
-            .bind(array(records.iter().filter(|record| wanted(record)), |record| {
-                record.version.cast_signed()
-            }));
+            .bind(versions)
+            .bind(are_urgent);
         Ok(self.db.fetch(query).await?.first().map(|_| last.version))
     }
 
-    /// Takes deliveries that are due, oldest first. If this worker dies, they fall due again when
-    /// `lease` is over.
+    /// Takes deliveries that are due: the urgent ones, and then the oldest. If this worker dies,
+    /// they fall due again when `lease` is over. `None` while the receiver is paused or gone.
     ///
     /// With `due_within`, it passes over those that have been due for longer. While an old snapshot
     /// is held, the front of the queue fills with finished rows that cannot be removed yet.
     pub async fn claim(
         &self,
+        receiver: Digest,
         limit: usize,
         lease: Duration,
         due_within: Option<Duration>,
-    ) -> Result<Vec<Delivery>> {
+    ) -> Result<Option<Vec<Delivery>>> {
+        let is_halted = "SELECT FROM webhook_receivers
+                         WHERE url_hash = $1 AND (gone_at IS NOT NULL OR paused_until > now())";
+        if !self.db.fetch(sqlx::query(is_halted).bind(receiver.0)).await?.is_empty() {
+            return Ok(None);
+        }
         let sql = select_deliveries!(
             "UPDATE deliveries SET next_attempt_at = now() + make_interval(secs => $2)
              WHERE id = ANY (ARRAY(
-                 SELECT id FROM deliveries
-                 WHERE next_attempt_at BETWEEN coalesce(now() - make_interval(secs => $3), '-infinity') AND now()
-                 ORDER BY next_attempt_at LIMIT $1 FOR UPDATE SKIP LOCKED))
+                 SELECT * FROM (
+                     SELECT id FROM deliveries WHERE is_urgent
+                       AND next_attempt_at BETWEEN coalesce(now() - make_interval(secs => $3), '-infinity') AND now()
+                     ORDER BY next_attempt_at LIMIT $1 FOR UPDATE SKIP LOCKED) urgent
+                 UNION ALL SELECT * FROM (
+                     SELECT id FROM deliveries WHERE NOT is_urgent
+                       AND next_attempt_at BETWEEN coalesce(now() - make_interval(secs => $3), '-infinity') AND now()
+                     ORDER BY next_attempt_at LIMIT $1 FOR UPDATE SKIP LOCKED) ordinary
+                 LIMIT $1))
              RETURNING *"
         );
         let query = sqlx::query(sql)
             .bind(limit as i64)
             .bind(lease.as_secs_f64())
             .bind(due_within.map(|span| span.as_secs_f64()));
-        Ok(self.read(query).await?.into_iter().rev().collect())
+        Ok(Some(self.read(query).await?.into_iter().rev().collect()))
     }
 
     /// Logs attempts at claimed deliveries, each with the wait before the next: `None` after a
@@ -244,7 +269,8 @@ impl Deliveries {
         let query = sqlx::query(sql)
             .bind(filter.before.unwrap_or(i64::MAX))
             .bind(filter.stream.map(|stream| stream.0))
-            .bind(limit as i64);
+            .bind(limit as i64)
+            .bind(filter.failing);
         self.read(query).await
     }
 

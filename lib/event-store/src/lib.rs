@@ -8,26 +8,35 @@
 mod batcher;
 mod db;
 mod deliveries;
+mod erasure;
 mod format;
 mod identity;
+mod lists;
 mod log;
 mod offers;
 mod orders;
 mod personal_data;
+mod receivers;
 mod setup;
 mod sql;
 
 pub use batcher::{Batcher, let_queue_fill};
-pub use deliveries::{Attempt, Deliveries, Delivery, DeliveryFilter, DeliveryStatus};
+pub use deliveries::{Attempt, Deliveries, Delivery, DeliveryFilter, DeliveryStatus, Urgency};
+pub use erasure::Erasure;
 pub use format::{Block, Decoder, Encoder, ExportLine, Hash, Head, LineWriter, Record, Run};
 pub use identity::Identity;
+pub use lists::{Ban, List, ListChange, ListCursor, ListSize, ListTally, Lists};
 pub use log::{
     Access, Append, Commit, CommitError, CreateOutcome, EventsAfter, Heads, LockState, Locked, Log,
     Problem, Reading, Replica, Scope, StreamHead, Transaction, Until, Verdict, Verifier, Wanted,
 };
 pub use offers::{OfferCursor, Offers, Snapshot};
-pub use orders::{OrderFilter, OrderPage, Orders, SearchCursor};
-pub use personal_data::{Comparison, Details, DetailsUpdate, DetailsWrite, Erasure, PersonalData};
+pub use orders::{
+    LedgerPage, Moment, Movement, OrderFilter, OrderPage, Orders, SaleChanges, SaleCursor,
+    SearchCursor,
+};
+pub use personal_data::{Comparison, Details, DetailsUpdate, DetailsWrite, PersonalData};
+pub use receivers::{ANNOUNCE_EVERY, Receiver};
 use seckill_domain::{Failure, StreamId};
 
 use crate::db::Db;
@@ -69,6 +78,7 @@ pub struct Store {
     pub orders: Orders,
     pub deliveries: Deliveries,
     pub personal_data: PersonalData,
+    pub lists: Lists,
     pub identity: Identity,
     db: Db,
 }
@@ -83,6 +93,7 @@ impl Store {
             orders: Orders::new(db.clone()),
             deliveries: Deliveries::new(db.clone()),
             personal_data: PersonalData::new(db.clone()),
+            lists: Lists::new(db.clone()),
             identity: Identity::new(db.clone()),
             db,
         })

@@ -85,11 +85,15 @@ pub(crate) async fn read_many(
 /// Up to `limit` offers whose ids come after `after`, and the id to go on from if there may be more.
 pub(crate) async fn page_by_id(
     db: &Db,
+    sale: Option<&SaleName>,
     after: &str,
     limit: usize,
 ) -> Result<(Vec<Snapshot>, Option<String>)> {
-    let query = sqlx::query(select_offers!("WHERE offer_id > $1 ORDER BY offer_id LIMIT $2"));
-    let rows = db.fetch(query.bind(after).bind(limit as i64)).await?;
+    let sql = select_offers!(
+        "WHERE offer_id > $1 AND ($3 IS NULL OR sale = $3) ORDER BY offer_id LIMIT $2"
+    );
+    let query = sqlx::query(sql).bind(after).bind(limit as i64).bind(sale.map(SaleName::as_str));
+    let rows = db.fetch(query).await?;
     let next = rows.last().filter(|_| rows.len() == limit).map(|row| row.get_as(6)).transpose()?;
     Ok((readable(&rows).collect(), next))
 }
@@ -139,6 +143,24 @@ impl Offers {
     pub async fn of_streams(&self, streams: &[StreamId]) -> Result<Vec<Snapshot>> {
         let query = sqlx::query(select_offers!("WHERE stream = ANY ($1)"));
         Ok(readable(&self.db.fetch(query.bind(array(streams, |stream| stream.0))).await?).collect())
+    }
+
+    /// A sale's offers, earliest start first, without discarded drafts. Unlike a list, this fails
+    /// if one cannot be read.
+    pub async fn of_sale(&self, sale: &SaleName) -> Result<Vec<Snapshot>> {
+        let query = sqlx::query(select_offers!("WHERE sale = $1 ORDER BY starts_at, offer_id"));
+        let rows = self.db.fetch(query.bind(sale.as_str())).await?;
+        let mut offers = rows.iter().map(snapshot).collect::<Result<Vec<_>>>()?;
+        offers.retain(|offer| !offer.summary.discarded);
+        Ok(offers)
+    }
+
+    /// The offers on the goods list that open within `span` from now.
+    pub async fn opening_within(&self, span: Duration) -> Result<Vec<Snapshot>> {
+        let query = sqlx::query(select_offers!(
+            "WHERE starts_at BETWEEN now() AND now() + make_interval(secs => $1) AND listed"
+        ));
+        Ok(readable(&self.db.fetch(query.bind(span.as_secs_f64())).await?).collect())
     }
 
     /// The streams of the offers that open, or have work due, within `span` from now.

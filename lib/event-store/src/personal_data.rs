@@ -3,18 +3,17 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use seckill_domain::{Actor, BuyerId, JsonObject, Order, OrderId, Timestamp};
-use sqlx::postgres::PgRow;
+use seckill_domain::{BuyerId, JsonObject, Order, OrderId};
 
 use crate::{
-    CommitError, Result,
+    Result,
     db::Db,
     sql::{Columns, Json, Time, Uuid, array, row_type},
 };
 
 #[derive(Clone)]
 pub struct PersonalData {
-    db: Db,
+    pub(crate) db: Db,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -42,10 +41,13 @@ pub struct DetailsUpdate {
 pub enum DetailsWrite {
     /// The order is new, so nothing is stored yet.
     Insert,
-    /// An absent part leaves what is stored.
-    Merge,
-    /// An absent part clears what is stored.
-    Replace,
+    /// An absent part leaves what is stored, unless it is to be cleared.
+    Change { clears_address: bool, clears_metadata: bool },
+}
+
+impl DetailsWrite {
+    pub const MERGE: Self = Self::Change { clears_address: false, clears_metadata: false };
+    pub const REPLACE: Self = Self::Change { clears_address: true, clears_metadata: true };
 }
 
 /// For an address or metadata, `None` leaves what is stored and the JSON `null` clears it.
@@ -69,15 +71,21 @@ impl<'a> DetailsRows<'a> {
     pub fn of(updates: impl Iterator<Item = &'a DetailsUpdate>) -> Self {
         let (mut new, mut changed) = (Vec::new(), HashMap::<_, DetailsRow<'a>>::default());
         for DetailsUpdate { order, buyer, details, write } in updates {
-            let part = |part: &'a Option<JsonObject>| {
-                let cleared = (*write == DetailsWrite::Replace).then_some("null");
+            let (clears_address, clears_metadata) = match *write {
+                DetailsWrite::Insert => (false, false),
+                DetailsWrite::Change { clears_address, clears_metadata } => {
+                    (clears_address, clears_metadata)
+                }
+            };
+            let part = |part: &'a Option<JsonObject>, clears: bool| {
+                let cleared = clears.then_some("null");
                 part.as_ref().map(JsonObject::as_str).or(cleared).map(|json| Json(json.into()))
             };
             let mut row = DetailsRow {
                 order_id: Uuid(*order),
                 buyer,
-                address: part(&details.address),
-                metadata: part(&details.metadata),
+                address: part(&details.address, clears_address),
+                metadata: part(&details.metadata, clears_metadata),
                 stream: order.stream().0,
             };
             if *write == DetailsWrite::Insert {
@@ -101,27 +109,6 @@ pub struct Comparison {
     pub new: Details,
     /// Some part has since been replaced or erased, so the request may be a late retry.
     pub has_outdated: bool,
-}
-
-/// The record that a buyer's details were erased.
-#[derive(Clone, Debug)]
-pub struct Erasure {
-    pub id: i64,
-    pub at: Timestamp,
-    pub buyer: BuyerId,
-    pub actor: String,
-    /// How many orders had details.
-    pub orders: u64,
-}
-
-fn erasure(row: &PgRow) -> Result<Erasure> {
-    Ok(Erasure {
-        id: row.get_as(0)?,
-        at: row.time(1)?,
-        buyer: row.parsed(2)?,
-        actor: row.get_as(3)?,
-        orders: row.count(4)?,
-    })
 }
 
 impl PersonalData {
@@ -151,7 +138,8 @@ impl PersonalData {
     pub async fn compare(&self, order: &Order, given: &Details) -> Result<Comparison> {
         let sql = "SELECT address, erased OR (hashtextextended($3, 1) = ANY (replaced)) IS TRUE,
                           metadata, erased OR (hashtextextended($4, 2) = ANY (replaced)) IS TRUE
-                   FROM (SELECT EXISTS (SELECT FROM erasures WHERE buyer_id = $5 AND at >= $6)) e (erased)
+                   FROM (SELECT EXISTS (SELECT FROM erasures WHERE buyer_id = $5 AND at >= $6)
+                             OR EXISTS (SELECT FROM erasures WHERE stream = $1)) e (erased)
                    LEFT JOIN order_details ON buyer_hash = hashtext($5) AND stream = $1 AND order_id = $2";
         let query = sqlx::query(sql)
             .bind(order.id.stream().0)
@@ -184,30 +172,5 @@ impl PersonalData {
             addresses.extend(address.filter(|address| !addresses.contains(address)));
         }
         Ok(addresses)
-    }
-
-    /// Deletes a buyer's details, and records who did.
-    pub async fn erase(&self, buyer: &BuyerId, actor: &Actor) -> Result<Erasure, CommitError> {
-        let sql = "WITH erased AS (DELETE FROM order_details
-                                   WHERE buyer_hash = hashtext($1) AND buyer = $1 RETURNING 1)
-                   INSERT INTO erasures (buyer_id, actor, orders) SELECT $1, $2, count(*) FROM erased
-                   RETURNING id, at, buyer_id, actor, orders";
-        let erasing = async {
-            let mut lease = self.db.lease().await?;
-            lease.begin("SET LOCAL synchronous_commit = on").await?;
-            let row = lease
-                .fetch_one(sqlx::query(sql).bind(buyer.as_str()).bind(actor.to_string()))
-                .await?;
-            Ok((lease, erasure(&row)?))
-        };
-        let (mut lease, erasure) = erasing.await.map_err(CommitError::NotWritten)?;
-        lease.commit().await.map(|()| erasure)
-    }
-
-    /// Newest first.
-    pub async fn erasures(&self, before: Option<i64>, limit: usize) -> Result<Vec<Erasure>> {
-        let sql = "SELECT id, at, buyer_id, actor, orders FROM erasures WHERE id < $1 ORDER BY id DESC LIMIT $2";
-        let query = sqlx::query(sql).bind(before.unwrap_or(i64::MAX)).bind(limit as i64);
-        self.db.fetch(query).await?.iter().map(erasure).collect()
     }
 }

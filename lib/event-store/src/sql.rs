@@ -131,6 +131,10 @@ pub(crate) trait Columns {
         text.parse().map_err(|error| Error::Unexpected(format!("a stored value {error}")))
     }
 
+    fn optional<T: FromStr<Err = BadValue>>(&self, index: usize) -> Result<Option<T>> {
+        self.get_as::<Option<&str>>(index)?.map(|_| self.parsed(index)).transpose()
+    }
+
     fn json<T: DeserializeOwned>(&self, index: usize) -> Result<T> {
         let text = self.get_as::<Option<&str>>(index)?.unwrap_or("null");
         // The error's own text could quote an address.

@@ -28,7 +28,8 @@ use tokio::{
 
 use crate::{jetstream::JetStream, pacing::Pacer};
 
-const SCAN_INTERVAL: Duration = Duration::from_millis(250);
+/// How often the heads of the watched streams are read.
+pub const SCAN_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Debug, thiserror::Error)]
 #[error("NATS: {0}")]

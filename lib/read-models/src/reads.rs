@@ -12,7 +12,7 @@ use seckill_domain::{OfferId, Order, OrderId, StreamId, Summary};
 use seckill_event_store::{Batcher, Error, Result, Store};
 use tokio::sync::Mutex;
 
-use crate::{Goods, Stale, Views, Waiter, waiters::Waiters};
+use crate::{Goods, Lines, Stale, Views, Waiter, waiters::Waiters};
 
 /// How long a process answers from its copy of the goods list before it asks whether that changed.
 const GOODS_FRESH_FOR: Duration = Duration::from_millis(50);
@@ -25,6 +25,7 @@ fn believes_orders(trust: &Trust, stream: StreamId) -> bool {
 }
 
 pub struct ReadModels {
+    pub lines: Arc<Lines>,
     store: Store,
     views: Views,
     trust: Arc<Trust>,
@@ -37,7 +38,8 @@ pub struct ReadModels {
 }
 
 impl ReadModels {
-    pub fn start(store: Store, views: Views) -> Self {
+    /// `memory_budget` is for [`Lines`].
+    pub fn start(store: Store, views: Views, memory_budget: usize) -> Self {
         let (trust, waiters) = (Arc::<Trust>::default(), Arc::<Waiters>::default());
         tokio::spawn(watch_redis(
             store.clone(),
@@ -51,7 +53,8 @@ impl ReadModels {
             move |ids| read_orders(views.clone(), Arc::clone(&trust), ids)
         });
         let (goods, refreshing) = Default::default();
-        Self { store, views, trust, orders, waiters, goods, refreshing }
+        let lines = Lines::start(store.log.clone(), memory_budget);
+        Self { lines, store, views, trust, orders, waiters, goods, refreshing }
     }
 
     pub fn store(&self) -> &Store {
@@ -86,16 +89,15 @@ impl ReadModels {
 
     /// An offer that real buyers may see.
     pub async fn public_offer(&self, id: &OfferId) -> Result<Option<Arc<Summary>>> {
+        Ok(self.offer(id).await?.filter(|offer| offer.is_public()))
+    }
+
+    /// Any offer. One that is on the goods list may lag as that does.
+    pub async fn offer(&self, id: &OfferId) -> Result<Option<Arc<Summary>>> {
         if let Some(listed) = self.goods().await?.get(id) {
             return Ok(Some(Arc::clone(listed)));
         }
-        Ok(self
-            .store
-            .offers
-            .get(id)
-            .await?
-            .map(|offer| offer.summary)
-            .filter(|offer| offer.is_public()))
+        Ok(self.store.offers.get(id).await?.map(|offer| offer.summary))
     }
 
     pub async fn goods(&self) -> Result<Arc<Goods>> {

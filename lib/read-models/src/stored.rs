@@ -4,9 +4,9 @@
 use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
 
 use seckill_domain::{
-    BuyerId, Currency, Money, OfferId, Order, OrderId, OrderStatus, Payment, PaymentId, Quantity,
-    Receipt, RefundId, RefundReason, Reservation, Rules, Sku, StreamId, Summary, Terms, Timestamp,
-    Title, Units,
+    BuyerId, Currency, DrawProgress, EarlyRefund, Money, OfferId, Order, OrderId, OrderMoney,
+    OrderStatus, Payment, PaymentId, Quantity, Receipt, Refund, RefundId, RefundReason, Repayment,
+    Reservation, Rules, Sku, StreamId, Summary, Takings, Terms, Timestamp, Title, Units,
 };
 use serde::{Deserialize, Serialize};
 
@@ -21,18 +21,17 @@ struct StoredOrder<'a> {
     quantity: Quantity,
     unit_price: Money,
     currency: Currency,
-    expires_at: Timestamp,
+    expires_at: Option<Timestamp>,
     hold: bool,
     reserved_at: Timestamp,
     #[serde(with = "StoredStatus")]
     status: OrderStatus,
     version: u64,
+    is_entry: bool,
     created: bool,
-    restocked: bool,
     lapsed: bool,
     details_changes: u8,
-    paid_free_at: Option<Timestamp>,
-    payments: Vec<StoredPayment>,
+    money: Option<StoredMoney>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,6 +44,15 @@ enum StoredStatus {
     Refunded,
     Cancelled,
     Expired,
+    Waiting,
+    Lost,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredMoney {
+    paid_free_at: Option<Timestamp>,
+    payments: Vec<StoredPayment>,
+    early_refunds: Vec<StoredEarlyRefund>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,7 +62,18 @@ struct StoredPayment {
     currency: Currency,
     at: Timestamp,
     reason: Option<Reason>,
-    refund_id: Option<RefundId>,
+    /// Each refund's id, amount, restocked units and time.
+    refunds: Vec<(RefundId, Money, u32, Timestamp)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredEarlyRefund {
+    refund_id: RefundId,
+    payment_id: PaymentId,
+    restock: bool,
+    amount: Option<Money>,
+    quantity: Option<Quantity>,
+    at: Timestamp,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,18 +87,57 @@ enum StoredReason {
     WrongCurrency,
     WrongAmount,
     Expired,
+    NotWon,
+    Voided,
+}
+
+impl From<OrderMoney> for StoredMoney {
+    fn from(money: OrderMoney) -> Self {
+        let refund = |it: Repayment| (it.refund_id, it.amount, it.restocked, it.at);
+        let payment = |Payment { receipt, at, reason, refunds }| StoredPayment {
+            payment_id: receipt.payment_id,
+            amount: receipt.amount,
+            currency: receipt.currency,
+            at,
+            reason: reason.map(Reason),
+            refunds: refunds.into_iter().map(refund).collect(),
+        };
+        let early = |EarlyRefund { refund, at }| {
+            let Refund { refund_id, payment_id, restock, amount, quantity } = refund;
+            StoredEarlyRefund { refund_id, payment_id, restock, amount, quantity, at }
+        };
+        Self {
+            paid_free_at: money.paid_free_at,
+            payments: money.payments.into_iter().map(payment).collect(),
+            early_refunds: money.early_refunds.into_iter().map(early).collect(),
+        }
+    }
+}
+
+impl From<StoredMoney> for OrderMoney {
+    fn from(stored: StoredMoney) -> Self {
+        let refund =
+            |(refund_id, amount, restocked, at)| Repayment { refund_id, amount, restocked, at };
+        let payment =
+            |StoredPayment { payment_id, amount, currency, at, reason, refunds }| Payment {
+                receipt: Receipt { payment_id, amount, currency },
+                at,
+                reason: reason.map(|reason| reason.0),
+                refunds: refunds.into_iter().map(refund).collect(),
+            };
+        let early = |StoredEarlyRefund { refund_id, payment_id, restock, amount, quantity, at }| {
+            EarlyRefund { refund: Refund { refund_id, payment_id, restock, amount, quantity }, at }
+        };
+        Self {
+            paid_free_at: stored.paid_free_at,
+            payments: stored.payments.into_iter().map(payment).collect(),
+            early_refunds: stored.early_refunds.into_iter().map(early).collect(),
+        }
+    }
 }
 
 /// Appends the order to `bytes`.
 pub(crate) fn encode_order(order: &Order, bytes: Vec<u8>) -> Vec<u8> {
-    let payment = |payment: &Payment| StoredPayment {
-        payment_id: payment.receipt.payment_id.clone(),
-        amount: payment.receipt.amount,
-        currency: payment.receipt.currency,
-        at: payment.at,
-        reason: payment.reason.map(Reason),
-        refund_id: payment.refund_id.clone(),
-    };
     let bought = &*order.reservation;
     let stored = StoredOrder {
         buyer: Cow::Borrowed(&order.buyer),
@@ -95,24 +153,17 @@ pub(crate) fn encode_order(order: &Order, bytes: Vec<u8>) -> Vec<u8> {
         reserved_at: order.reserved_at,
         status: order.status,
         version: order.version,
+        is_entry: order.is_entry,
         created: order.created,
-        restocked: order.restocked,
         lapsed: order.lapsed,
         details_changes: order.details_changes,
-        paid_free_at: order.paid_free_at,
-        payments: order.payments.iter().map(payment).collect(),
+        money: order.money.as_deref().cloned().map(StoredMoney::from),
     };
     postcard::to_extend(&stored, bytes).expect("an order has no part of unknown length")
 }
 
 pub(crate) fn decode_order(id: OrderId, bytes: &[u8]) -> Option<Order> {
     let stored: StoredOrder<'_> = postcard::from_bytes(bytes).ok()?;
-    let payment = |StoredPayment { payment_id, amount, currency, at, reason, refund_id }| Payment {
-        receipt: Receipt { payment_id, amount, currency },
-        at,
-        reason: reason.map(|reason| reason.0),
-        refund_id,
-    };
     Some(Order {
         id,
         buyer: stored.buyer.into_owned(),
@@ -130,12 +181,11 @@ pub(crate) fn decode_order(id: OrderId, bytes: &[u8]) -> Option<Order> {
         reserved_at: stored.reserved_at,
         status: stored.status,
         version: stored.version,
+        is_entry: stored.is_entry,
         created: stored.created,
-        restocked: stored.restocked,
         lapsed: stored.lapsed,
         details_changes: stored.details_changes,
-        paid_free_at: stored.paid_free_at,
-        payments: stored.payments.into_iter().map(payment).collect(),
+        money: stored.money.map(|money| Box::new(money.into())),
     })
 }
 
@@ -154,9 +204,13 @@ struct StoredOffer {
     paused: bool,
     closed_at: Option<Timestamp>,
     settled: bool,
+    discarded: bool,
+    draw: Option<Arc<DrawProgress>>,
     units: Vec<Units>,
     orders: BTreeMap<OrderStatus, u64>,
     refunds_due: u64,
+    takings: Vec<Takings>,
+    sold_out_at: Option<Timestamp>,
 }
 
 pub(crate) fn encode_offer(summary: &Summary) -> Vec<u8> {
@@ -175,12 +229,15 @@ mod tests {
 
     #[test]
     fn an_order_keeps_its_stored_bytes() {
-        let bytes = b"\x03ann\x01o\x01S\x01T\x01\x01V\x02\x09\x03CNY\x14\x01\x0a\x06\x07\x01\x00\x01\x03\x00\
-                      \x01\x01p\x12\x03USD\x1e\x01\x02\x01\x01r";
+        let bytes = b"\x03ann\x01o\x01S\x01T\x01\x01V\x02\x09\x03CNY\x01\x14\x01\x0a\x06\x07\x00\x01\x01\x03\x01\x00\
+                      \x01\x01p\x12\x03USD\x1e\x01\x02\x01\x01r\x05\x00\x20\
+                      \x01\x01s\x01q\x01\x01\x04\x00\x22";
         let order = decode_order(OrderId::from_bytes([1; 16]), bytes).unwrap();
         assert_eq!((order.buyer.as_str(), order.total().get()), ("ann", 18));
         assert_eq!((order.status, order.version, order.lapsed), (OrderStatus::Expired, 7, true));
-        assert_eq!(order.payments[0].reason, Some(RefundReason::WrongCurrency));
+        let OrderMoney { payments, early_refunds, .. } = order.money();
+        assert_eq!(payments[0].reason, Some(RefundReason::WrongCurrency));
+        assert_eq!((payments[0].left().get(), early_refunds[0].refund.restock), (13, true));
         assert_eq!(encode_order(&order, Vec::new()), bytes);
     }
 
@@ -191,9 +248,11 @@ mod tests {
             r#""sku":"S","title":"T","image_url":null,"list_price":null,"price":9,"currency":"CNY","#,
             r#""stock":5,"variants":[],"per_buyer_limit":1,"starts_at":"2027-01-01T00:00:00Z","#,
             r#""ends_at":"2027-01-02T00:00:00Z","payment_window_seconds":900,"metadata":null,"#,
-            r#""rehearsal":false,"max_lapsed_orders":5},"rules":2,"price_revision":0,"approved":true,"#,
-            r#""paused":false,"closed_at":null,"settled":false,"units":[{"held":1,"sold":0}],"#,
-            r#""orders":{"queued":1},"refunds_due":0}"#
+            r#""rehearsal":false,"max_lapsed_orders":5,"payment_grace_seconds":0,"draw":null,"#,
+            r#""waiting_list":false,"audience":null,"note":null},"rules":2,"price_revision":0,"approved":true,"#,
+            r#""paused":false,"closed_at":null,"settled":false,"discarded":false,"draw":null,"#,
+            r#""units":[{"held":1,"sold":0}],"#,
+            r#""orders":{"queued":1},"refunds_due":0,"takings":[],"sold_out_at":null}"#
         );
         let summary = decode_offer(json.as_bytes()).unwrap();
         assert_eq!(summary.available(), 4);

@@ -32,7 +32,12 @@ impl ApiError {
 fn code_of(refusal: &Refusal) -> ErrorCode {
     match refusal {
         Refusal::Invalid(_) => ErrorCode::InvalidRequest,
-        Refusal::NoSuchOffer | Refusal::NoSuchOrder | Refusal::NoSuchPayment => ErrorCode::NotFound,
+        Refusal::NoSuchOffer | Refusal::NoSuchOrder => ErrorCode::NotFound,
+        Refusal::Banned => ErrorCode::Banned,
+        Refusal::NotEligible => ErrorCode::NotEligible,
+        Refusal::OtherAudience(_) => ErrorCode::Overloaded,
+        Refusal::DrawOnly => ErrorCode::DrawOnly,
+        Refusal::EditConflict { .. } => ErrorCode::EditConflict,
         Refusal::InvalidCode => ErrorCode::InvalidCode,
         Refusal::CodeExpired => ErrorCode::CodeExpired,
         Refusal::CodeUsed => ErrorCode::CodeUsed,
@@ -58,6 +63,9 @@ impl<E: Into<Failure>> From<E> for ApiError {
             ) => (code_of(refusal), json!({ "orders": orders })),
             Failure::Refused(refusal @ Refusal::PaymentUsed { order }) => {
                 (code_of(refusal), json!({ "order": order }))
+            }
+            Failure::Refused(refusal @ Refusal::EditConflict { fields }) => {
+                (code_of(refusal), json!({ "fields": fields }))
             }
             Failure::Refused(refusal) => (code_of(refusal), Value::Null),
             Failure::Overloaded => (ErrorCode::Overloaded, Value::Null),

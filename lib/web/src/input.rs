@@ -8,7 +8,7 @@ use axum::{
 };
 use bytes::Bytes;
 use http_body_util::BodyExt;
-use seckill_domain::{BuyerId, Fault, OfferId, OrderId, Refusal, SaleName};
+use seckill_domain::{BuyerId, Fault, ListName, OfferId, OrderId, Refusal, SaleName};
 use seckill_wire::ErrorCode;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
@@ -55,6 +55,11 @@ impl PathId for BuyerId {
 impl PathId for SaleName {
     const NOT_FOUND: &str =
         "No sale has this name. A sale's name has 1 to 64 printable characters.";
+}
+
+impl PathId for ListName {
+    const NOT_FOUND: &str =
+        "No list has this name. A list's name has 1 to 64 letters, digits, _ or -.";
 }
 
 impl PathId for i64 {

@@ -13,8 +13,8 @@ mod server;
 
 pub use answer::{Answer, now};
 pub use auth::{
-    Admin, ApiKeys, Auditor, Buyer, Caller, Gate, GateSettings, HasGate, Payments, Staff,
-    TokenSettings, has_email_address,
+    Admin, ApiKeys, Applicant, Auditor, Buyer, Caller, Gate, GateSettings, HasGate, Payments,
+    PaymentsOrAuditor, Staff, Support, SupportOrAuditor, TokenSettings, has_email_address,
 };
 pub use error::{ApiError, ApiResult};
 pub use input::{Body, Id, NoBody, OFFER_BODY_BYTES, Params, PathId};

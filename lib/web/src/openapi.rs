@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use seckill_wire::{ErrorCode, ErrorEnvelope};
+use seckill_wire::{ErrorCode, ErrorEnvelope, Offer, Order, WEBHOOK_TYPES, WebhookType, schema};
 use utoipa::{
     PartialSchema, ToSchema,
     openapi::{
-        Content, InfoBuilder, OpenApi, Ref, ResponseBuilder,
+        Content, HttpMethod, InfoBuilder, ObjectBuilder, OpenApi, PathItem, PathsBuilder, Ref,
+        Required, ResponseBuilder, Type,
+        path::OperationBuilder,
+        request_body::RequestBodyBuilder,
         security::{Http, HttpAuthScheme, SecurityScheme},
     },
 };
@@ -15,7 +18,7 @@ const DESCRIPTION: &str = "Flash sales that never oversell. Every JSON answer is
     `code`, `message`, `data` and `timestamp`; failures add `error`. Money is an integer in the \
     currency's minor unit. Requests refuse unknown fields.";
 
-/// Adds the title, the two kinds of caller, and the failures.
+/// Adds the title, the two kinds of caller, the failures and the webhooks.
 pub fn complete(mut document: OpenApi) -> OpenApi {
     let info = InfoBuilder::new().title("seckill").version(env!("CARGO_PKG_VERSION"));
     document.info = info.description(Some(DESCRIPTION)).build();
@@ -42,7 +45,7 @@ pub fn complete(mut document: OpenApi) -> OpenApi {
                 let applies = match status {
                     401 | 403 => operation.security.is_some(),
                     404 => path.contains('{'),
-                    409 => is_command || path.ends_with("/checkout"),
+                    409 => is_command || path.ends_with("/checkout") || path.ends_with("/tickets"),
                     413 | 429 => is_command,
                     _ => true,
                 };
@@ -59,5 +62,28 @@ pub fn complete(mut document: OpenApi) -> OpenApi {
             }
         }
     }
+    let webhooks = WEBHOOK_TYPES.iter().map(|it| (it.name, webhook(it)));
+    let webhooks = webhooks.fold(PathsBuilder::new(), |all, (name, item)| all.path(name, item));
+    document.webhooks = Some(webhooks.build());
     document
+}
+
+fn webhook(of: &WebhookType) -> PathItem {
+    let data = if of.is_about_an_offer() { Offer::name() } else { Order::name() };
+    let body = ObjectBuilder::new()
+        .property(
+            "type",
+            ObjectBuilder::new().schema_type(Type::String).enum_values(Some([of.name])),
+        )
+        .property("timestamp", Ref::from_schema_name(schema::Time::name()))
+        .property("data", Ref::from_schema_name(data));
+    let body = ["type", "timestamp", "data"].into_iter().fold(body, ObjectBuilder::required);
+    let request = RequestBodyBuilder::new()
+        .required(Some(Required::True))
+        .content("application/json", Content::new(Some(body)));
+    let operation = OperationBuilder::new()
+        .summary(Some(of.meaning))
+        .request_body(Some(request.build()))
+        .response("2XX", ResponseBuilder::new().description("Received"));
+    PathItem::new(HttpMethod::Post, operation)
 }

@@ -20,8 +20,8 @@ pub struct ErrorEnvelope {
     pub message: String,
     pub error: ErrorCode,
     /// With `limit_reached`, `orders` lists the buyer's order ids. With `payment_used`, `order` is
-    /// the order that has the payment.
-    #[schema(value_type = Option<Object>, required)]
+    /// the order that has the payment. With `edit_conflict`, `fields` lists those that differ.
+    #[schema(value_type = Option<crate::schema::AnyObject>, required)]
     pub data: serde_json::Value,
     pub timestamp: i64,
 }
@@ -56,6 +56,8 @@ error_codes! {
     InvalidRequest 400 "invalid_request",
     Unauthenticated 401 "unauthenticated",
     Forbidden 403 "forbidden",
+    NotEligible 403 "not_eligible",
+    Banned 403 "banned",
     InvalidCode 403 "invalid_code",
     CodeExpired 403 "code_expired",
     NotFound 404 "not_found",
@@ -65,11 +67,13 @@ error_codes! {
     Paused 409 "paused",
     SoldOut 409 "sold_out",
     InsufficientStock 409 "insufficient_stock",
+    DrawOnly 409 "draw_only",
     LimitReached 409 "limit_reached",
     CodeUsed 409 "code_used",
     PaymentUsed 409 "payment_used",
     InvalidState 409 "invalid_state",
     AlreadyExists 409 "already_exists",
+    EditConflict 409 "edit_conflict",
     TooLarge 413 "too_large",
     RateLimited 429 "rate_limited",
     Internal 500 "internal",
@@ -160,6 +164,7 @@ pub enum Role {
     Payments,
     Fulfilment,
     Auditor,
+    Support,
 }
 
 impl std::fmt::Display for Role {

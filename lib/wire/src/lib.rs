@@ -4,14 +4,33 @@
 //! inside cannot alter them by accident. Requests refuse unknown fields.
 
 mod audit;
+mod buyers;
+mod draws;
 mod envelope;
+mod ledger;
 mod offers;
 mod orders;
+mod payments;
+mod reports;
 pub mod schema;
+mod terms;
 mod webhooks;
 
 pub use audit::*;
+pub use buyers::*;
+pub use draws::*;
 pub use envelope::*;
+pub use ledger::*;
 pub use offers::*;
 pub use orders::*;
+pub use payments::*;
+pub use reports::*;
+pub use terms::*;
 pub use webhooks::*;
+
+/// Tells a field that is absent from one that is null.
+fn present<'de, D: serde::Deserializer<'de>, T: serde::Deserialize<'de>>(
+    field: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(field).map(Some)
+}

@@ -1,200 +1,15 @@
+use std::collections::BTreeMap;
+
 use seckill_domain::{
-    self as domain, Currency, Edit, ImageUrl, JsonObject, Money, OfferId, OfferStatus, Quantity,
-    SaleName, Sku, Stock, Summary, Terms, Timestamp, Title,
+    Currency, ImageUrl, JsonObject, Money, Note, OfferId, OfferStatus, OrderStatus, Quantity,
+    SaleName, Sku, Summary, Timestamp, Title,
 };
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{ErrorCode, schema};
+use crate::{Audience, DrawTerms, ErrorCode, schema};
 
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NewOffer {
-    /// A ULID by default.
-    #[schema(value_type = Option<schema::OfferId>)]
-    pub id: Option<OfferId>,
-    /// Offers that share a sale's name are switched and rescheduled together.
-    #[schema(value_type = Option<String>, max_length = 64, example = "10am")]
-    pub sale: Option<SaleName>,
-    #[schema(value_type = String, min_length = 1, max_length = 64, example = "P-128")]
-    pub sku: Sku,
-    #[schema(value_type = String, min_length = 1, max_length = 200, example = "Phone 128 GB")]
-    pub title: Title,
-    #[schema(value_type = Option<String>, example = "https://shop.example/phone.jpg")]
-    pub image_url: Option<ImageUrl>,
-    #[schema(value_type = Option<schema::Amount>)]
-    pub list_price: Option<Money>,
-    #[schema(value_type = schema::Amount)]
-    pub price: Money,
-    #[schema(value_type = schema::CurrencyCode)]
-    pub currency: Currency,
-    /// Give this or `variants`.
-    #[schema(value_type = Option<u32>, example = 100)]
-    pub stock: Option<Stock>,
-    #[schema(max_items = 200, example = json!([]))]
-    pub variants: Option<Vec<NewVariant>>,
-    /// Units for one buyer, over all variants. 1 by default.
-    #[schema(value_type = Option<u32>, minimum = 1)]
-    pub per_buyer_limit: Option<Quantity>,
-    /// How many of a buyer's orders may be cancelled by that buyer or expire before further tries
-    /// are refused. 5 by default; null is no limit.
-    #[serde(default = "default_max_lapsed_orders")]
-    #[schema(value_type = Option<u32>, minimum = 1, example = 5)]
-    pub max_lapsed_orders: Option<Quantity>,
-    #[schema(value_type = schema::Time)]
-    pub starts_at: Timestamp,
-    #[schema(value_type = String, format = DateTime, example = "2027-01-02T12:00:00+08:00")]
-    pub ends_at: Timestamp,
-    /// Time to pay, counted from the reservation. 900 by default.
-    #[schema(minimum = 1, example = 900)]
-    pub payment_window_seconds: Option<u32>,
-    /// Public. At most 4 KiB.
-    #[schema(value_type = Option<Object>)]
-    pub metadata: Option<JsonObject>,
-    /// A throwaway offer that real buyers never see and that sends no webhooks.
-    #[schema(example = false)]
-    pub rehearsal: Option<bool>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NewVariant {
-    #[schema(value_type = String, min_length = 1, max_length = 64)]
-    pub sku: Sku,
-    #[schema(value_type = String, min_length = 1, max_length = 200)]
-    pub title: Title,
-    #[schema(value_type = u32)]
-    pub stock: Stock,
-}
-
-fn default_max_lapsed_orders() -> Option<Quantity> {
-    Some(Terms::DEFAULT_MAX_LAPSED_ORDERS)
-}
-
-impl From<NewOffer> for Terms {
-    fn from(new: NewOffer) -> Self {
-        let variant = |NewVariant { sku, title, stock }| domain::Variant { sku, title, stock };
-        Self {
-            sale: new.sale,
-            sku: new.sku,
-            title: new.title,
-            image_url: new.image_url,
-            list_price: new.list_price,
-            price: new.price,
-            currency: new.currency,
-            stock: new.stock,
-            variants: new.variants.into_iter().flatten().map(variant).collect(),
-            per_buyer_limit: new.per_buyer_limit.unwrap_or(Quantity::ONE),
-            starts_at: new.starts_at,
-            ends_at: new.ends_at,
-            payment_window_seconds: new.payment_window_seconds.unwrap_or(900),
-            metadata: new.metadata,
-            rehearsal: new.rehearsal.unwrap_or(false),
-            max_lapsed_orders: new.max_lapsed_orders,
-        }
-    }
-}
-
-/// Tells a field that is absent from one that is null.
-fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    field: D,
-) -> Result<Option<T>, D::Error> {
-    T::deserialize(field).map(Some)
-}
-
-/// The fields to change. Null clears an optional one.
-#[derive(Clone, Debug, Default, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct OfferPatch {
-    #[serde(deserialize_with = "present")]
-    #[schema(value_type = Option<String>)]
-    pub sale: Option<Option<SaleName>>,
-    /// Frozen at approval.
-    #[serde(deserialize_with = "present")]
-    #[schema(value_type = String)]
-    pub sku: Option<Sku>,
-    #[serde(deserialize_with = "present")]
-    #[schema(value_type = String)]
-    pub title: Option<Title>,
-    #[serde(deserialize_with = "present")]
-    #[schema(value_type = Option<String>)]
-    pub image_url: Option<Option<ImageUrl>>,
-    #[serde(deserialize_with = "present")]
-    #[schema(value_type = Option<schema::Amount>)]
-    pub list_price: Option<Option<Money>>,
-    /// Orders keep their price; unused order codes expire.
-    #[serde(deserialize_with = "present")]
-    #[schema(value_type = schema::Amount)]
-    pub price: Option<Money>,
-    /// Frozen at approval.
-    #[serde(deserialize_with = "present")]
-    #[schema(value_type = schema::CurrencyCode)]
-    pub currency: Option<Currency>,
-    /// The new total, never below `held + sold`.
-    #[serde(deserialize_with = "present")]
-    #[schema(value_type = u32)]
-    pub stock: Option<Stock>,
-    /// In a draft, the new list. After approval, only the variants to change.
-    #[serde(deserialize_with = "present")]
-    #[schema(value_type = Vec<VariantPatch>)]
-    pub variants: Option<Vec<VariantPatch>>,
-    #[serde(deserialize_with = "present")]
-    #[schema(value_type = u32)]
-    pub per_buyer_limit: Option<Quantity>,
-    /// Null is no limit.
-    #[serde(deserialize_with = "present")]
-    #[schema(value_type = Option<u32>, minimum = 1)]
-    pub max_lapsed_orders: Option<Option<Quantity>>,
-    #[serde(deserialize_with = "present")]
-    #[schema(value_type = schema::Time)]
-    pub starts_at: Option<Timestamp>,
-    #[serde(deserialize_with = "present")]
-    #[schema(value_type = schema::Time)]
-    pub ends_at: Option<Timestamp>,
-    #[serde(deserialize_with = "present")]
-    #[schema(value_type = u32)]
-    pub payment_window_seconds: Option<u32>,
-    #[serde(deserialize_with = "present")]
-    #[schema(value_type = Option<Object>)]
-    pub metadata: Option<Option<JsonObject>>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct VariantPatch {
-    #[schema(value_type = String)]
-    pub sku: Sku,
-    #[schema(value_type = Option<String>)]
-    pub title: Option<Title>,
-    #[schema(value_type = Option<u32>)]
-    pub stock: Option<Stock>,
-}
-
-impl From<OfferPatch> for Edit {
-    fn from(patch: OfferPatch) -> Self {
-        let variant =
-            |VariantPatch { sku, title, stock }| domain::VariantEdit { sku, title, stock };
-        Self {
-            sale: patch.sale,
-            sku: patch.sku,
-            title: patch.title,
-            image_url: patch.image_url,
-            list_price: patch.list_price,
-            price: patch.price,
-            currency: patch.currency,
-            stock: patch.stock,
-            variants: patch.variants.map(|variants| variants.into_iter().map(variant).collect()),
-            per_buyer_limit: patch.per_buyer_limit,
-            starts_at: patch.starts_at,
-            ends_at: patch.ends_at,
-            payment_window_seconds: patch.payment_window_seconds,
-            metadata: patch.metadata,
-            max_lapsed_orders: patch.max_lapsed_orders,
-        }
-    }
-}
-
-/// A sale's new window. Give either end, or both.
+/// A sale's new window. Give either end, both, or `shift_seconds`.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reschedule {
@@ -202,6 +17,13 @@ pub struct Reschedule {
     pub starts_at: Option<Timestamp>,
     #[schema(value_type = Option<schema::Time>)]
     pub ends_at: Option<Timestamp>,
+    /// Moves each offer's own window and draw by this much; earlier if it is negative. Offers that
+    /// have ended are left as they are.
+    pub shift_seconds: Option<i32>,
+    /// With `shift_seconds`: the offers to move, each with the `starts_at` to move it from. This
+    /// makes the request safe to repeat.
+    #[schema(value_type = Option<BTreeMap<String, schema::Time>>)]
+    pub from: Option<BTreeMap<OfferId, Timestamp>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -237,10 +59,29 @@ pub struct Offer {
     #[schema(value_type = schema::Time)]
     pub ends_at: Timestamp,
     pub payment_window_seconds: u32,
-    #[schema(value_type = Option<Object>)]
+    pub payment_grace_seconds: u32,
+    #[schema(required)]
+    pub draw: Option<DrawTerms>,
+    pub waiting_list: bool,
+    /// How many entries are in its line.
+    pub waiting: u64,
+    /// Whether only some buyers may buy.
+    pub restricted: bool,
+    /// Only for staff, and left out if there is none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub audience: Option<Audience>,
+    /// Only for staff, and left out if there is none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub note: Option<Note>,
+    #[schema(value_type = Option<schema::AnyObject>)]
     pub metadata: Option<JsonObject>,
     #[schema(value_type = schema::OfferStatus)]
     pub status: OfferStatus,
+    /// Staff have ended it for good.
+    pub closed: bool,
+    /// It was a draft, and is on no list any more.
+    pub discarded: bool,
     /// Its terms are final, and `available` is what went unsold.
     pub settled: bool,
     pub rehearsal: bool,
@@ -260,6 +101,12 @@ pub struct Variant {
 }
 
 impl Offer {
+    pub fn for_staff(summary: &Summary, now: Timestamp) -> Self {
+        let (audience, note) = (summary.terms.audience.as_deref(), summary.terms.note.clone());
+        Self { audience: audience.map(Audience::from), note, ..Self::of(summary, now) }
+    }
+
+    /// As anyone may see it.
     pub fn of(summary: &Summary, now: Timestamp) -> Self {
         let variants = summary.terms.items().filter_map(|item| {
             Some(Variant {
@@ -291,8 +138,17 @@ impl Offer {
             starts_at: terms.starts_at,
             ends_at: terms.ends_at,
             payment_window_seconds: terms.payment_window_seconds,
+            payment_grace_seconds: terms.payment_grace_seconds,
+            draw: terms.draw.as_ref().map(DrawTerms::from),
+            waiting_list: terms.waiting_list,
+            waiting: summary.orders_with(OrderStatus::Waiting),
+            restricted: terms.audience.is_some(),
+            audience: None,
+            note: None,
             metadata: terms.metadata.clone(),
             status: summary.status(now),
+            closed: summary.closed_at.is_some(),
+            discarded: summary.discarded,
             settled: summary.settled,
             rehearsal: terms.rehearsal,
             version: summary.version,

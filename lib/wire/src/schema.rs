@@ -1,6 +1,9 @@
 //! OpenAPI descriptions of the domain's values, which know nothing of OpenAPI themselves.
 
-use utoipa::ToSchema;
+use utoipa::{
+    ToSchema,
+    openapi::{ObjectBuilder, RefOr, Schema, schema::AdditionalProperties},
+};
 
 /// RFC 3339 with an offset; answered in UTC.
 #[derive(ToSchema)]
@@ -47,6 +50,8 @@ pub enum OrderStatus {
     Refunded,
     Cancelled,
     Expired,
+    Waiting,
+    Lost,
 }
 
 #[derive(ToSchema)]
@@ -65,4 +70,51 @@ pub enum RefundReason {
     WrongCurrency,
     WrongAmount,
     Expired,
+    NotWon,
+    Voided,
+}
+
+#[derive(ToSchema)]
+#[schema(rename_all = "snake_case")]
+pub enum EntryOutcome {
+    Waiting,
+    Won,
+    Left,
+    Voided,
+    Lost,
+}
+
+/// A SHA-256 hash, in lower-case hex.
+#[derive(ToSchema)]
+#[schema(pattern = "^[0-9a-f]{64}$")]
+pub struct Digest(pub String);
+
+/// Why staff did something. It is kept for good, so it must hold no personal data.
+#[derive(ToSchema)]
+#[schema(example = "Sold at a mistaken price")]
+pub struct Reason(pub String);
+
+#[derive(ToSchema)]
+#[schema(pattern = "^[A-Za-z0-9_-]{1,64}$", example = "members")]
+pub struct ListName(pub String);
+
+#[derive(ToSchema, serde::Serialize)]
+#[serde(untagged)]
+pub enum ClaimValue {
+    Flag(bool),
+    Number(i64),
+    Text(String),
+}
+
+/// A JSON object with fields of the shop's own choosing.
+pub struct AnyObject;
+
+impl ToSchema for AnyObject {}
+
+impl utoipa::PartialSchema for AnyObject {
+    fn schema() -> RefOr<Schema> {
+        ObjectBuilder::new()
+            .additional_properties(Some(AdditionalProperties::FreeForm(true)))
+            .into()
+    }
 }

@@ -18,7 +18,7 @@ use crate::{
 const LOCK_PATIENCE: Duration = Duration::from_millis(100);
 /// Events that one batch reads under its locks. Offers that are further behind are loaded apart.
 const MAX_CATCH_UP: u64 = limit(20_000, 8) as u64;
-/// Commands of due work in one batch. More would keep buyers waiting.
+/// Events of due work in one batch, give or take one decision. More would keep buyers waiting.
 const MAX_DUE_WORK: usize = limit(2048, 2);
 
 /// How one try at a batch ended. Unless it is `Confirmed`, memory is as it was before deciding.
@@ -156,7 +156,7 @@ async fn payment_owners(
     turns: &[&mut Turn],
 ) -> Result<PaymentOwners, Error> {
     let staff = turns.iter().flat_map(|turn| &turn.work.staff);
-    let payments = Vec::from_iter(staff.filter_map(|job| match &job.command {
+    let payments = Vec::from_iter(staff.filter_map(|job| match &job.request.command {
         Command::Pay(_, receipt) => Some(&receipt.payment_id),
         _ => None,
     }));

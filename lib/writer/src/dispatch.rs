@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use seckill_domain::{Actor, Command, Failure, StreamId};
+use seckill_domain::{Failure, StreamId};
 use seckill_event_store::{Commit, let_queue_fill};
 use tokio::{
     runtime::Handle,
@@ -12,8 +12,7 @@ use tokio::{
 };
 
 use crate::{
-    DetailsChange,
-    job::{Answer, Caller, Job, Reply},
+    job::{Answer, Caller, Job, Reply, Request},
     log::Log,
     queues::Queues,
     turn::{Setback, Turn},
@@ -62,13 +61,11 @@ impl<L: Log> Committer<L> {
     pub fn submit<T, C: FnOnce(Reply<T>) -> Caller>(
         &self,
         stream: StreamId,
-        actor: Actor,
-        command: Command,
-        details: Option<DetailsChange>,
+        request: Request,
         caller: C,
     ) -> impl Future<Output = Answer<T>> + use<L, T, C> {
         let (reply, answer) = Reply::channel();
-        let job = Job { actor, command, details, arrived: Instant::now(), caller: caller(reply) };
+        let job = Job { request, arrived: Instant::now(), caller: caller(reply) };
         let queued = self.change_queues(|queues| queues.push(stream, job));
         async move {
             queued?;

@@ -11,7 +11,8 @@ use tokio::time::Instant;
 
 use crate::job::DEADLINE;
 
-const GRACE: Duration = Duration::from_millis(200);
+/// How long the lock must have been let go before a hold expires.
+pub const EXPIRY_GRACE: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 pub(crate) struct ExpiryCutoff {
@@ -25,7 +26,7 @@ pub(crate) struct ExpiryCutoff {
 impl ExpiryCutoff {
     /// Call it under the lock. Holds with a deadline up to the time returned may expire.
     pub fn advance(&mut self, now: Timestamp) -> Timestamp {
-        if self.released.take_if(|at| at.elapsed() >= GRACE).is_some() {
+        if self.released.take_if(|at| at.elapsed() >= EXPIRY_GRACE).is_some() {
             self.cutoff = self.next.take().unwrap_or(self.cutoff);
         }
         self.next.get_or_insert(now);

@@ -3,7 +3,8 @@
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use seckill_domain::{
-    Actor, Command, Failure, Offer, Order, OrderId, Refusal, StreamId, Summary, Timestamp,
+    Actor, Command, Failure, Offer, Order, OrderId, Refusal, Screening, StreamId, Summary,
+    Timestamp,
 };
 use seckill_event_store::{Details, DetailsUpdate, DetailsWrite};
 use tokio::{sync::oneshot, time::Instant};
@@ -27,8 +28,28 @@ pub(crate) type Answer<T> = Result<Done<T>, Failure>;
 #[derive(Clone, Debug)]
 pub struct DetailsChange {
     pub details: Arc<Details>,
-    /// Whether an absent part clears what is stored, or leaves it.
-    pub replace: bool,
+    pub write: DetailsWrite,
+}
+
+/// A command, and what comes with it.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub actor: Actor,
+    pub command: Command,
+    /// Stored only if the command changes its order.
+    pub details: Option<DetailsChange>,
+    /// For a buyer's code, reservation or entry.
+    pub screening: Option<Screening>,
+}
+
+impl Request {
+    pub fn new(actor: Actor, command: Command) -> Self {
+        Self { actor, command, details: None, screening: None }
+    }
+
+    pub(crate) fn pass_screening(&self, offer: &Offer) -> Result<(), Refusal> {
+        self.screening.as_ref().map_or(Ok(()), |found| found.check(offer, &self.command))
+    }
 }
 
 /// What an order code says of its offer.
@@ -75,9 +96,7 @@ impl Caller {
 }
 
 pub(crate) struct Job {
-    pub actor: Actor,
-    pub command: Command,
-    pub details: Option<DetailsChange>,
+    pub request: Request,
     pub arrived: Instant,
     pub caller: Caller,
 }
@@ -85,19 +104,16 @@ pub(crate) struct Job {
 impl Job {
     /// What to store beside the events of a command that changed its order.
     pub fn details_update(&self, offer: &Offer) -> Option<DetailsUpdate> {
-        let DetailsChange { details, replace } = self.details.as_ref()?;
-        let order = offer.order(self.command.order()?)?;
-        let write = match (&self.command, replace) {
-            (Command::Reserve(_), _) => DetailsWrite::Insert,
-            (_, false) => DetailsWrite::Merge,
-            (_, true) => DetailsWrite::Replace,
-        };
+        let Request { command, details, .. } = &self.request;
+        let DetailsChange { details, write } = details.as_ref()?;
+        let order = offer.order(command.order()?)?;
+        let write = if command.opens_order() { DetailsWrite::Insert } else { *write };
         let (buyer, details) = (order.buyer.clone(), Arc::clone(details));
         Some(DetailsUpdate { order: order.id, buyer, details, write })
     }
 
-    /// Prepares the answer for a decision that `offer` already reflects. A new order is answered
-    /// as it was `reserved`, whatever the same decision went on to do with it.
+    /// Prepares the answer for a decision that `offer` already reflects. A new reservation is
+    /// answered as it was `reserved`, whatever the same decision went on to do with it.
     pub fn prepare_answer(
         &mut self,
         offer: &Offer,

@@ -17,16 +17,20 @@ mod queues;
 #[cfg(test)]
 mod simulation;
 mod turn;
+mod voiding;
 
 use std::{sync::Arc, time::Duration};
 
-pub use job::{DetailsChange, Done};
+pub use expiry::EXPIRY_GRACE;
+pub use job::{DetailsChange, Done, Request};
 use seckill_domain::{
     Actor, BuyerId, Change, Command, Creation, Failure, Offer, OfferId, Order, OrderId, Permit,
-    Refusal, StreamId, Summary,
+    Refusal, Screening, StreamId, Summary,
 };
 use seckill_event_store::{Commit, CreateOutcome, Decoder, Log, Snapshot, Store};
 use tokio::{runtime::Handle, task::JoinHandle, time::sleep};
+
+pub use voiding::Voids;
 
 use crate::{
     dispatch::Committer,
@@ -97,6 +101,11 @@ impl Writer {
             }
             // If the id is free, it was the random number that was taken.
             if let Some(Snapshot { summary, now, .. }) = offers.get(&creation.offer_id).await? {
+                if summary.discarded {
+                    let reason =
+                        "An offer with this id was discarded. Give the new one another id.";
+                    return Err(Refusal::InvalidState(reason.to_owned()).into());
+                }
                 if *summary.terms != creation.terms && !self.began_with(&summary, &creation).await?
                 {
                     return Err(Refusal::AlreadyExists.into());
@@ -115,25 +124,33 @@ impl Writer {
         ))
     }
 
-    /// Approve, pause, resume, close or edit.
+    /// Any command on an offer itself.
     pub async fn offer(&self, id: &OfferId, actor: Actor, command: Command) -> Answer<Summary> {
-        if let Some(answer) = self.submit_if_loaded(id, &actor, &command, Caller::offer).await {
+        let request = Request::new(actor, command);
+        if let Some(answer) = self.submit_if_loaded(id, &request, Caller::offer).await {
             return answer;
         }
         let stream = self.store.log.stream_of(id).await?.ok_or(Refusal::NoSuchOffer)?;
-        self.committer.submit(stream, actor, command, None, Caller::offer).await
+        self.committer.submit(stream, request, Caller::offer).await
     }
 
     /// What an order code issued now must say.
-    pub async fn permit(&self, id: &OfferId, buyer: BuyerId) -> Result<Permit, Failure> {
-        let (actor, command) = (Actor::Buyer(buyer.clone()), Command::IssueCode(buyer.clone()));
-        let (price, now) = match self.submit_if_loaded(id, &actor, &command, Caller::Code).await {
+    pub async fn permit(
+        &self,
+        id: &OfferId,
+        buyer: &BuyerId,
+        screening: Screening,
+    ) -> Result<Permit, Failure> {
+        let request = Request::new(Actor::Buyer(buyer.clone()), Command::IssueCode(buyer.clone()));
+        let request = Request { screening: Some(screening.clone()), ..request };
+        let (price, now) = match self.submit_if_loaded(id, &request, Caller::Code).await {
             Some(answer) => answer.map(|done| (done.value, done.now))?,
             // The head knows enough, so asking for a closed offer never loads its orders.
             None => {
                 let Snapshot { summary, now, .. } =
                     self.store.offers.get(id).await?.ok_or(Refusal::NoSuchOffer)?;
-                summary.ensure_open_to(&buyer, now)?;
+                screening.check_buyer(&summary, buyer)?;
+                summary.ensure_open_to(buyer, now)?;
                 self.committer.request_load(summary.stream);
                 (Price::of(&summary), now)
             }
@@ -142,21 +159,17 @@ impl Writer {
         Ok(Permit { order, price_revision: price.revision })
     }
 
-    /// Any command on one order. `details` are stored only if the command changes the order.
-    pub async fn order(
-        &self,
-        actor: Actor,
-        command: Command,
-        details: Option<DetailsChange>,
-    ) -> Answer<Order> {
-        let id = command.order().ok_or(Refusal::NoSuchOrder)?;
-        // A reservation's id is signed. Any other may be made up, and must not load an offer.
-        if !matches!(command, Command::Reserve(_)) && !self.committer.has_queue(id.stream()) {
+    /// Any command on one order.
+    pub async fn order(&self, request: Request) -> Answer<Order> {
+        let id = request.command.order().ok_or(Refusal::NoSuchOrder)?;
+        // A new order's id is signed. Any other may be made up, and must not load an offer.
+        if !request.command.opens_order() && !self.committer.has_queue(id.stream()) {
             let order = Box::pin(self.store.orders.get(id)).await?;
-            order.filter(|order| order.is_visible_to(&actor)).ok_or(Refusal::NoSuchOrder)?;
+            order
+                .filter(|order| order.is_visible_to(&request.actor))
+                .ok_or(Refusal::NoSuchOrder)?;
         }
-        let caller = |reply| Caller::Order(id, reply);
-        self.committer.submit(id.stream(), actor, command, details, caller).await
+        self.committer.submit(id.stream(), request, |reply| Caller::Order(id, reply)).await
     }
 
     /// Has the offer's due work done in its next batch.
@@ -167,12 +180,11 @@ impl Writer {
     async fn submit_if_loaded<T>(
         &self,
         id: &OfferId,
-        actor: &Actor,
-        command: &Command,
+        request: &Request,
         caller: fn(job::Reply<T>) -> Caller,
     ) -> Option<Answer<T>> {
         let stream = self.committer.queues.lock().stream_of(id)?;
-        let answer = self.committer.submit(stream, actor.clone(), command.clone(), None, caller);
+        let answer = self.committer.submit(stream, request.clone(), caller);
         // After a restore the id may belong to a new stream.
         Some(answer.await)
             .filter(|answer| !matches!(answer, Err(Failure::Refused(Refusal::NoSuchOffer))))

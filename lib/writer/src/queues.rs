@@ -87,7 +87,7 @@ impl Queues {
 
     pub fn push(&mut self, stream: StreamId, job: Job) -> Result<(), Failure> {
         self.add_work(stream, |work| {
-            let jobs = match job.actor {
+            let jobs = match job.request.actor {
                 Actor::Buyer(_) => &mut work.buyers,
                 _ => &mut work.staff,
             };

@@ -3,8 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use seckill_domain::{
-    Actor, Command, Failure, Offer, Order, OrderId, PaymentId, PaymentOwners, Refusal, StreamId,
-    Timestamp, Undo,
+    Actor, Change, Command, Failure, Offer, Order, OrderId, PaymentId, PaymentOwners, Refusal,
+    StreamId, Timestamp, Undo,
 };
 use seckill_event_store::{
     Append, Commit, DetailsUpdate, Encoder, Head, LockState, Record, Replica, Run, Wanted,
@@ -12,7 +12,7 @@ use seckill_event_store::{
 
 use crate::{
     expiry::ExpiryCutoff,
-    job::{Job, Work},
+    job::{Job, Request, Work},
 };
 
 /// What a writer remembers of an offer between batches.
@@ -99,7 +99,7 @@ struct Effects {
 pub(crate) struct Context {
     pub now: Timestamp,
     pub owners: PaymentOwners,
-    /// How many more commands of due work the batch may run.
+    /// How many more events of due work the batch may record.
     pub due_work_left: usize,
 }
 
@@ -120,11 +120,15 @@ impl Turn {
     /// A guess from memory, which may be behind. A wrong one costs a round trip.
     pub fn expects_to_write(&self) -> bool {
         let OfferState { replica, last_seen, .. } = &*self.state;
-        let writes = |job: &Job| match replica.offer() {
+        let writes = |Job { request, .. }: &Job| match replica.offer() {
             Some(offer) => {
-                matches!(offer.decide(&job.actor, &job.command, *last_seen), Ok(Some(_)))
+                request.pass_screening(offer).is_ok()
+                    && matches!(
+                        offer.decide(&request.actor, &request.command, *last_seen),
+                        Ok(Some(_))
+                    )
             }
-            None => !matches!(job.command, Command::IssueCode(_)),
+            None => !matches!(request.command, Command::IssueCode(_)),
         };
         self.needs_write_lock || self.work.due_work || self.work.jobs().any(writes)
     }
@@ -150,8 +154,11 @@ impl Turn {
                 self.state.forget();
                 let jobs = std::mem::take(&mut self.work);
                 for job in jobs.staff.into_iter().chain(jobs.buyers) {
-                    let missing =
-                        job.command.order().map_or(Refusal::NoSuchOffer, |_| Refusal::NoSuchOrder);
+                    let missing = job
+                        .request
+                        .command
+                        .order()
+                        .map_or(Refusal::NoSuchOffer, |_| Refusal::NoSuchOrder);
                     job.answer(Some(&missing.into()));
                 }
             }
@@ -261,25 +268,29 @@ struct Recorder<'a> {
 impl Recorder<'_> {
     fn run_job(&mut self, job: &mut Job) {
         let mut reserved = None;
-        let changed = self.execute(&job.actor, &job.command, &mut reserved);
+        let Request { actor, command, .. } = &job.request;
+        let screened = job.request.pass_screening(self.offer);
+        let changed = screened.and_then(|()| self.execute(actor, command, &mut reserved));
         match changed {
             Ok(true) => self.effects.details.extend(job.details_update(self.offer)),
-            Ok(false) => self.effects.has_repeat |= !matches!(job.command, Command::IssueCode(_)),
+            Ok(false) => self.effects.has_repeat |= !matches!(command, Command::IssueCode(_)),
             Err(_) => {}
         }
         job.prepare_answer(self.offer, changed, reserved, self.context.now);
     }
 
     fn run_due_work(&mut self, cutoff: Timestamp) {
-        while let Some(command) = self.offer.due_except_holds_after(self.context.now, cutoff) {
-            let Some(left) = self.context.due_work_left.checked_sub(1) else {
+        while let Some(command) = self.offer.due(self.context.now, cutoff) {
+            if self.context.due_work_left == 0 {
                 self.effects.has_more_due_work = true;
                 return;
-            };
-            self.context.due_work_left = left;
+            }
+            let before = self.run.records.len();
             if self.execute(&Actor::Worker, &command, &mut None) != Ok(true) {
                 return;
             }
+            let left = &mut self.context.due_work_left;
+            *left = left.saturating_sub(self.run.records.len() - before);
         }
     }
 
@@ -297,7 +308,7 @@ impl Recorder<'_> {
                 owners.insert(payment.clone(), order);
                 self.effects.payments.push((payment.clone(), order));
             }
-            if reserved.is_none() {
+            if matches!(event.change, Change::Reserved { .. }) {
                 *reserved = Order::opened_by(&event);
             }
             self.encoder.push(self.run, &event);

@@ -165,6 +165,20 @@ impl Api {
             .ok()
     }
 
+    /// Moves a draw's close to a second from now, and waits until its status is `status`.
+    pub async fn close_draw(&self, offer: &str, status: &str) -> Value {
+        self.admin().edit(offer, json!({ "draw": { "at": at(1) } })).await.ok();
+        self.until_draw_is(offer, status).await
+    }
+
+    pub async fn until_draw_is(&self, offer: &str, status: &str) -> Value {
+        let read = async || {
+            let draw = self.anyone().get(&format!("/v1/offers/{offer}/draw")).await.ok();
+            Some(draw).filter(|draw| draw["status"] == status)
+        };
+        eventually(&format!("the draw is {status}"), read).await
+    }
+
     /// `[available, held, sold]`, as the log has them.
     pub async fn units(&self, offer: &str) -> [u64; 3] {
         let offer = self.admin().get(&format!("/v1/admin/offers/{offer}")).await.ok();
@@ -237,11 +251,25 @@ impl Caller {
     }
 
     /// Gets a code unless `fields` has one, and reserves.
-    pub async fn reserve(&self, offer: &str, mut fields: Value) -> Reply {
+    pub async fn reserve(&self, offer: &str, fields: Value) -> Reply {
+        self.use_code(offer, "reservations", fields).await
+    }
+
+    /// Gets a code unless `fields` has one, and enters the line.
+    pub async fn enter(&self, offer: &str, fields: Value) -> Reply {
+        self.use_code(offer, "entries", fields).await
+    }
+
+    /// Enters the line, and returns the entry's id.
+    pub async fn join(&self, offer: &str, fields: Value) -> String {
+        self.enter(offer, fields).await.expect(202)["id"].as_str().unwrap().to_owned()
+    }
+
+    async fn use_code(&self, offer: &str, route: &str, mut fields: Value) -> Reply {
         if fields.get("order_code").is_none() {
             fields["order_code"] = self.code(offer).await.into();
         }
-        self.post(&format!("/v1/offers/{offer}/reservations"), &fields).await
+        self.post(&format!("/v1/offers/{offer}/{route}"), &fields).await
     }
 
     /// Reserves, and returns the order's id.

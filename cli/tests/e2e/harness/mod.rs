@@ -1,6 +1,7 @@
 //! Real stores, real processes, and requests as plain JSON, so that the tests pin the public names.
 
 mod api;
+mod beacon;
 mod proxy;
 mod receiver;
 mod shop;
@@ -8,6 +9,7 @@ mod shop;
 use std::time::{Duration, Instant};
 
 pub use api::{Api, Caller, Reply, at, offer, token, with};
+pub use beacon::Beacon;
 pub use proxy::{Fault, Proxy};
 pub use receiver::{Receiver, WEBHOOK_SECRET, serve_on_loopback};
 pub use shop::{ALL_ROLES, BINARY, Instance, JWT_SECRET, Output, Shop, key};

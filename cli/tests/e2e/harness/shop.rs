@@ -117,13 +117,14 @@ impl Shop {
         rlimit::increase_nofile_limit(u64::MAX).unwrap();
         let dir = TempDir::new().unwrap();
         let stores = Stores::start(dir.path(), "store-password").unwrap();
-        let keys = ["admin", "payments", "fulfilment", "auditor"]
+        let keys = ["admin", "payments", "fulfilment", "auditor", "support"]
             .map(|role| format!("the-{role}:{role}:{}", key(role)));
         let secrets = [
             ("SECKILL_JWT_SECRET", JWT_SECRET.to_owned()),
             ("SECKILL_CODE_SECRET", "a secret for order codes, of 32 bytes and more".to_owned()),
             ("SECKILL_API_KEYS", keys.join(",")),
             ("SECKILL_API_KEY", key("admin")),
+            ("SECKILL_DRAND_URL", "off".to_owned()),
         ];
         let settings = stores
             .urls()

@@ -60,7 +60,12 @@ fn derived_id(offer: &NewOffer) -> Result<OfferId, BadValue> {
 }
 
 fn join(offer: &mut NewOffer, first_place: Place, mut next: NewOffer, record: &mut Record) {
-    let shared = |offer: &NewOffer| json!(Terms { variants: Vec::new(), ..offer.clone().into() });
+    let shared = |offer: &NewOffer| {
+        json!(Terms {
+            variants: Vec::new(),
+            ..offer.clone().into_terms(&seckill_domain::Chain::quicknet())
+        })
+    };
     let (first, this) = (shared(offer), shared(&next));
     for (name, value) in first.as_object().into_iter().flatten() {
         if this[name] != *value {

@@ -84,6 +84,11 @@ impl<'a, 'f> Record<'a, 'f> {
             payment_window_seconds,
             metadata,
             rehearsal,
+            payment_grace_seconds: None,
+            draw: None,
+            waiting_list: None,
+            audience: None,
+            note: None,
         };
         // Without a stock, validation would only repeat a fault.
         if offer.stock.is_some() || offer.variants.is_some() {
@@ -94,7 +99,7 @@ impl<'a, 'f> Record<'a, 'f> {
 
     /// Reports the rules that the server would refuse this offer for. True if the row is sound.
     pub fn validate(&mut self, offer: &NewOffer) -> bool {
-        match Terms::from(offer.clone()).validate() {
+        match offer.clone().into_terms(&seckill_domain::Chain::quicknet()).validate() {
             Ok(()) => {}
             Err(Refusal::Invalid(faults)) => {
                 for fault in faults {

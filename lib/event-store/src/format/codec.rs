@@ -38,10 +38,7 @@ impl Encoder {
             at: event.at,
             actor: event.actor.to_text(),
             order: event.change.order(),
-            buyer: match &event.change {
-                Change::Reserved { buyer, .. } => Some(buyer.as_str().into()),
-                _ => None,
-            },
+            buyer: event.change.buyer().map(|buyer| buyer.as_str().into()),
             data: self.data(&event.change),
             hash: Hash::default(),
         });
@@ -49,28 +46,43 @@ impl Encoder {
 
     fn data(&mut self, change: &Change) -> Arc<str> {
         match change {
-            Change::Reserved { reservation, .. } => match &self.recent {
-                Some((recent, text)) if Arc::ptr_eq(recent, reservation) => Arc::clone(text),
-                _ => {
-                    let recent = (Arc::clone(reservation), to_json(reservation).into());
-                    Arc::clone(&self.recent.insert(recent).1)
+            Change::Reserved { reservation, .. } | Change::Entered { reservation, .. } => {
+                match &self.recent {
+                    Some((recent, text)) if Arc::ptr_eq(recent, reservation) => Arc::clone(text),
+                    _ => {
+                        let recent = (Arc::clone(reservation), to_json(reservation).into());
+                        Arc::clone(&self.recent.insert(recent).1)
+                    }
                 }
-            },
+            }
             Change::Created(creation) => to_json(creation).into(),
             Change::Offer(OfferChange::Edited(terms)) => to_json(terms).into(),
             Change::Offer(OfferChange::Settled(settlement)) => to_json(settlement).into(),
             Change::Offer(OfferChange::RulesChanged(change)) => to_json(change).into(),
-            Change::Order(_, OrderChange::Paid(receipt)) => to_json(receipt).into(),
+            Change::Offer(OfferChange::DrawClosed(closing)) => to_json(closing).into(),
+            Change::Offer(OfferChange::DrawMade(seed)) => to_json(seed).into(),
+            Change::Order(_, OrderChange::Won(award)) => to_json(award).into(),
+            Change::Order(_, OrderChange::Extended(extension)) => to_json(extension).into(),
+            Change::Order(_, OrderChange::Voided(voiding)) => to_json(voiding).into(),
+            Change::Order(_, OrderChange::Paid(receipt) | OrderChange::PaymentVoided(receipt)) => {
+                to_json(receipt).into()
+            }
             Change::Order(_, OrderChange::RefundDue(due)) => to_json(due).into(),
             Change::Order(
                 _,
-                OrderChange::PaymentRefunded(refund) | OrderChange::Refunded(refund),
+                OrderChange::Refunded(refund)
+                | OrderChange::PartlyRefunded(refund)
+                | OrderChange::PaymentRefunded(refund)
+                | OrderChange::PaymentPartlyRefunded(refund)
+                | OrderChange::Restocked(refund)
+                | OrderChange::RefundedEarly(refund),
             ) => to_json(refund).into(),
             Change::Offer(
                 OfferChange::Approved
                 | OfferChange::Paused
                 | OfferChange::Resumed
-                | OfferChange::Closed,
+                | OfferChange::Closed
+                | OfferChange::Discarded,
             )
             | Change::Order(
                 _,
@@ -78,6 +90,7 @@ impl Encoder {
                 | OrderChange::DetailsChanged
                 | OrderChange::Cancelled
                 | OrderChange::Expired
+                | OrderChange::Lost
                 | OrderChange::PaidFree,
             ) => self.texts.get(NO_DATA),
         }
@@ -113,8 +126,7 @@ impl Decoder {
             .ok_or_else(|| format!("unknown schema version {version} of {name}; {NEWER}"))?
             .map_err(malformed)?;
         let change = self.change(event_type, record, &json)?;
-        let has_buyer = event_type == EventType::OrderReserved;
-        if change.order() != record.order || has_buyer != record.buyer.is_some() {
+        if change.order() != record.order || change.buyer().is_some() != record.buyer.is_some() {
             return Err(format!("{name} has an order_id or buyer_id that does not belong on it"));
         }
         let actor = record.actor.parse().map_err(|error| format!("actor {error}"))?;
@@ -133,12 +145,22 @@ impl Decoder {
         let offer = |change| Ok(Change::Offer(change));
         let no_data = || if json == NO_DATA { Ok(NoData {}) } else { data(json) };
         match event_type {
-            EventType::OrderReserved => Ok(Change::Reserved {
-                order: order_id()?,
-                buyer: (record.buyer.as_deref().unwrap_or_default().parse())
-                    .map_err(|error| format!("buyer_id {error}"))?,
-                reservation: self.reservation(json)?,
-            }),
+            EventType::OrderReserved | EventType::OrderEntered => {
+                let buyer = record.buyer.as_deref().unwrap_or_default().parse();
+                let buyer = buyer.map_err(|error| format!("buyer_id {error}"))?;
+                let (order, reservation) = (order_id()?, self.reservation(json)?);
+                match (event_type, reservation.expires_at) {
+                    (EventType::OrderEntered, _) => {
+                        Ok(Change::Entered { order, buyer, reservation })
+                    }
+                    (_, Some(_)) => Ok(Change::Reserved { order, buyer, reservation }),
+                    (_, None) => Err(malformed("it has no expires_at")),
+                }
+            }
+            EventType::OrderWon => order(OrderChange::Won(data(json)?)),
+            EventType::OrderLost => no_data().and(order(OrderChange::Lost)),
+            EventType::OrderExtended => order(OrderChange::Extended(data(json)?)),
+            EventType::OrderVoided => order(OrderChange::Voided(data(json)?)),
             EventType::OrderCreated => no_data().and(order(OrderChange::Created)),
             EventType::OrderDetailsChanged => no_data().and(order(OrderChange::DetailsChanged)),
             EventType::OrderCancelled => no_data().and(order(OrderChange::Cancelled)),
@@ -146,16 +168,26 @@ impl Decoder {
             EventType::OrderPaid => order(OrderChange::Paid(data(json)?)),
             EventType::OrderPaidFree => no_data().and(order(OrderChange::PaidFree)),
             EventType::OrderRefunded => order(OrderChange::Refunded(data(json)?)),
+            EventType::OrderPartlyRefunded => order(OrderChange::PartlyRefunded(data(json)?)),
+            EventType::OrderRestocked => order(OrderChange::Restocked(data(json)?)),
+            EventType::PaymentVoided => order(OrderChange::PaymentVoided(data(json)?)),
             EventType::PaymentRefundDue => order(OrderChange::RefundDue(data(json)?)),
             EventType::PaymentRefunded => order(OrderChange::PaymentRefunded(data(json)?)),
+            EventType::PaymentPartlyRefunded => {
+                order(OrderChange::PaymentPartlyRefunded(data(json)?))
+            }
+            EventType::PaymentRefundedEarly => order(OrderChange::RefundedEarly(data(json)?)),
             EventType::OfferCreated => Ok(Change::Created(data(json)?)),
             EventType::OfferApproved => no_data().and(offer(OfferChange::Approved)),
             EventType::OfferPaused => no_data().and(offer(OfferChange::Paused)),
             EventType::OfferResumed => no_data().and(offer(OfferChange::Resumed)),
             EventType::OfferClosed => no_data().and(offer(OfferChange::Closed)),
+            EventType::OfferDiscarded => no_data().and(offer(OfferChange::Discarded)),
             EventType::OfferEdited => offer(OfferChange::Edited(data(json)?)),
             EventType::OfferRulesChanged => offer(OfferChange::RulesChanged(data(json)?)),
             EventType::OfferSettled => offer(OfferChange::Settled(data(json)?)),
+            EventType::DrawClosed => offer(OfferChange::DrawClosed(data(json)?)),
+            EventType::DrawMade => offer(OfferChange::DrawMade(data(json)?)),
         }
     }
 

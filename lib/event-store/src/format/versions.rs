@@ -42,7 +42,11 @@ fn creation_from_version_1(data: &str) -> Result<String, String> {
 
 fn terms_from_version_1(data: &str) -> Result<String, String> {
     let mut terms = Object::parse(data)?;
-    terms.add("max_lapsed_orders", "null")?;
+    for name in ["max_lapsed_orders", "draw", "audience", "note"] {
+        terms.add(name, "null")?;
+    }
+    terms.add("payment_grace_seconds", "0")?;
+    terms.add("waiting_list", "false")?;
     Ok(to_json(&terms.0))
 }
 

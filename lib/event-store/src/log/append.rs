@@ -194,6 +194,7 @@ struct OfferChange<'a> {
     updated_at: Time,
     listed: bool,
     due_at: Option<Time>,
+    awaits_randomness: bool,
 }
 row_type!(OfferChange<'_>, "offer_change");
 
@@ -211,6 +212,7 @@ impl<'a> OfferChange<'a> {
             updated_at: Time(summary.updated_at),
             listed: summary.is_listed(),
             due_at: offer.next_due().map(Time),
+            awaits_randomness: summary.awaits_randomness_at().is_some(),
         })
     }
 }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use foldhash::HashMap;
-use seckill_domain::{OfferId, StreamId, Timestamp};
+use seckill_domain::{OfferId, SaleName, StreamId, Timestamp};
 
 use crate::{
     Head, Log, Result,
-    db::Db,
+    db::{Db, Query},
     sql::{Columns, array},
 };
 
@@ -45,6 +45,8 @@ pub struct StreamHead {
     /// Whether a rush has left events for [`Orders::index_next`](crate::Orders::index_next).
     pub is_unindexed: bool,
     pub is_rehearsal: bool,
+    /// Whether its draw has closed, and is yet to be made.
+    pub awaits_randomness: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +71,7 @@ macro_rules! select_heads {
     ($condition:literal) => {
         concat!(
             "SELECT stream, offer_id, version, hash, due_at, relayed, notified, now(), indexed_to IS NOT NULL,
-                    updated_at, rehearsal
+                    updated_at, rehearsal, awaits_randomness
              FROM heads LEFT JOIN cursors USING (stream) WHERE ",
             $condition
         )
@@ -105,6 +107,12 @@ impl Log {
         )
     }
 
+    /// The heads of a sale's offers, by id.
+    pub async fn heads_of_sale(&self, sale: &SaleName) -> Result<Heads> {
+        let query = sqlx::query(select_heads!("sale = $1 ORDER BY offer_id"));
+        self.read_heads(query.bind(sale.as_str())).await
+    }
+
     pub async fn heads(&self, scope: Scope) -> Result<Heads> {
         let query = match scope {
             Scope::Watched => sqlx::query(select_heads!("watch_from <= now()")),
@@ -115,6 +123,10 @@ impl Log {
             .bind(VIEW_RETENTION.as_secs_f64()),
             Scope::All => sqlx::query(select_heads!("true ORDER BY offer_id")),
         };
+        self.read_heads(query).await
+    }
+
+    async fn read_heads(&self, query: Query<'_>) -> Result<Heads> {
         let rows = self.db.fetch(query).await?;
         let streams = rows.iter().map(|row| {
             let cursor =
@@ -129,6 +141,7 @@ impl Log {
                 notified: cursor(6)?,
                 is_unindexed: row.get_as(8)?,
                 is_rehearsal: row.get_as(10)?,
+                awaits_randomness: row.get_as(11)?,
             })
         });
         let now = rows.first().map(|row| row.time(7)).transpose()?.unwrap_or_default();

@@ -17,7 +17,7 @@ pub use lock::{Access, LockState, Locked, Transaction, Wanted};
 pub use read::{EventsAfter, Until};
 pub(crate) use read::{is_full_page, page_from};
 pub use replica::Replica;
-pub(crate) use rows::{block_columns, records_at, unpack_rows};
+pub(crate) use rows::{block_columns, blocks_at, records_at, unpack_rows};
 use seckill_domain::StreamId;
 pub use verify::{Problem, Verdict, Verifier};
 

@@ -62,11 +62,8 @@ pub(super) fn records(rows: &[PgRow]) -> Result<Vec<Record>> {
     unpack_rows(rows, |_| true, |_, record| records.push(record)).map(|()| records)
 }
 
-/// The events at some places, each a stream and a version. Those that the log lacks are left out.
-pub(crate) async fn records_at(
-    db: &Db,
-    places: &[(StreamId, u64)],
-) -> Result<HashMap<(StreamId, u64), Record>> {
+/// The blocks that have some places, each a stream and a version.
+pub(crate) async fn blocks_at(db: &Db, places: &[(StreamId, u64)]) -> Result<Vec<PgRow>> {
     let sql = concat!(
         "SELECT DISTINCT ON (b.stream, b.version) ",
         block_columns!(),
@@ -74,21 +71,26 @@ pub(crate) async fn records_at(
           LATERAL (SELECT * FROM blocks WHERE stream = place.stream AND version >= place.version
                    ORDER BY version LIMIT 1) b"
     );
-    let mut found = HashMap::default();
-    if !places.is_empty() {
-        let query = sqlx::query(sql)
-            .bind(array(places, |(stream, _)| stream.0))
-            .bind(array(places, |(_, version)| version.cast_signed()));
-        let wanted = foldhash::HashSet::from_iter(places);
-        unpack_rows(
-            &db.fetch(query).await?,
-            |_| true,
-            |stream, record| {
-                if wanted.contains(&(stream, record.version)) {
-                    found.insert((stream, record.version), record);
-                }
-            },
-        )?;
+    if places.is_empty() {
+        return Ok(Vec::new());
     }
+    let query = sqlx::query(sql)
+        .bind(array(places, |(stream, _)| stream.0))
+        .bind(array(places, |(_, version)| version.cast_signed()));
+    db.fetch(query).await
+}
+
+/// The events at some places. Those that the log lacks are left out.
+pub(crate) async fn records_at(
+    db: &Db,
+    places: &[(StreamId, u64)],
+) -> Result<HashMap<(StreamId, u64), Record>> {
+    let (wanted, mut found) = (foldhash::HashSet::from_iter(places), HashMap::default());
+    let keep = |stream, record: Record| {
+        if wanted.contains(&(stream, record.version)) {
+            found.insert((stream, record.version), record);
+        }
+    };
+    unpack_rows(&blocks_at(db, places).await?, |_| true, keep)?;
     Ok(found)
 }

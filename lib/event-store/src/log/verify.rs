@@ -1,7 +1,7 @@
 //! Checks a stream without trusting anything stored: the chain, the rules, and the head.
 
 use futures_util::TryStreamExt;
-use seckill_domain::{Audit, OfferId, StreamId};
+use seckill_domain::{Audit, OfferId, StreamId, Summary};
 use serde::Serialize;
 
 use crate::{Decoder, Head, Log, Record, Result, offers::summary_in, sql::Columns};
@@ -159,7 +159,7 @@ impl Log {
         let label: Option<&str> = row.get_as(2)?;
         let (stored, folded) =
             (row.head(4)?, verifier.audit.as_ref().map(|audit| audit.offer().summary()));
-        let summary_agrees = summary_in(row, 3).ok().as_ref() == folded;
+        let summary_agrees = summary_in(row, 3).ok() == folded.map(Summary::as_stored);
         // A busy stream's head is its last block, so the workers' cursors vouch for its length too.
         let (reached, expected) = (verifier.head, last.max(stored.version).max(row.count(8)?));
         if reached.version < expected {

@@ -1,14 +1,22 @@
 //! Order look-up. There is no table of orders: each is folded from its own events.
 
+mod changes;
+mod filter;
 mod index;
+mod ledger;
 mod search;
+mod timeline;
 mod unindexed;
 
 use std::sync::Arc;
 
+pub use changes::{SaleChanges, SaleCursor};
+pub use filter::OrderFilter;
 use foldhash::{HashMap, HashSet};
-pub use search::{OrderFilter, OrderPage, SearchCursor};
+pub use ledger::{LedgerPage, Movement};
+pub use search::{OrderPage, SearchCursor};
 use seckill_domain::{Event, Order, OrderId};
+pub use timeline::Moment;
 
 use self::unindexed::Unindexed;
 use crate::{

@@ -7,10 +7,15 @@
 use std::{fmt, str::FromStr, sync::Arc};
 
 use seckill_domain::{
-    BadValue, BuyerId, EventType, OfferId, Order, OrderId, OrderStatus, StreamId, Summary,
+    BadValue, BuyerId, EventType, OfferId, Order, OrderId, PaymentId, StreamId, Summary,
 };
 
-use super::{Histories, fold, through};
+use super::{
+    Histories, OrderFilter,
+    filter::Reach,
+    fold, through,
+    timeline::{Kind, Moment, Timeline},
+};
 use crate::{
     Decoder, Orders, Record, Result,
     format::MAX_EVENTS,
@@ -20,56 +25,8 @@ use crate::{
 };
 
 /// Events looked at for one page. Past it, the page comes back short, with a cursor.
-const BUDGET: usize = 100_000;
-const MAX_CHUNK: usize = 4096;
-
-#[derive(Clone, Debug, Default)]
-pub struct OrderFilter {
-    pub offer: Option<OfferId>,
-    pub buyer: Option<BuyerId>,
-    pub status: Option<OrderStatus>,
-    pub refund_due: Option<bool>,
-    pub after_version: Option<u64>,
-}
-
-impl OrderFilter {
-    fn matches(&self, order: &Order) -> bool {
-        self.offer.as_ref().is_none_or(|offer| *offer == order.reservation.offer_id)
-            && self.buyer.as_ref().is_none_or(|buyer| *buyer == order.buyer)
-            && self.status.is_none_or(|status| status == order.status)
-            && self.refund_due.is_none_or(|due| due == order.has_refund_due())
-            && self.after_version.is_none_or(|version| order.version > version)
-    }
-
-    /// Rehearsals are listed only when asked for by name, so that no warehouse ships one.
-    fn may_match(&self, summary: &Summary) -> bool {
-        (self.offer.is_some() || !summary.terms.rehearsal)
-            && !summary.orders.is_empty()
-            && self.status.is_none_or(|status| summary.orders_with(status) > 0)
-            && (self.refund_due != Some(true) || summary.refunds_due > 0)
-    }
-
-    /// Types of which every match has an event past `after_version`. `None` is all types.
-    fn anchors(&self) -> Option<Vec<EventType>> {
-        let ending: Option<&[_]> = match self.status {
-            Some(OrderStatus::Paid) => Some(&[EventType::OrderPaid, EventType::OrderPaidFree]),
-            Some(OrderStatus::Refunded) => Some(&[EventType::OrderRefunded]),
-            Some(OrderStatus::Cancelled) => Some(&[EventType::OrderCancelled]),
-            Some(OrderStatus::Expired) => Some(&[EventType::OrderExpired]),
-            _ => None,
-        };
-        let afterwards = [
-            EventType::PaymentRefundDue,
-            EventType::PaymentRefunded,
-            EventType::OrderDetailsChanged,
-        ];
-        match (self.after_version, self.refund_due) {
-            (None, Some(true)) => Some(vec![EventType::PaymentRefundDue]),
-            (None, _) => ending.map(Vec::from),
-            (Some(_), _) => ending.map(|ending| [ending, &afterwards].concat()),
-        }
-    }
-}
+pub(super) const BUDGET: usize = 100_000;
+pub(super) const MAX_CHUNK: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SearchCursor {
@@ -77,6 +34,8 @@ pub enum SearchCursor {
     Before(OrderId),
     /// In an offer's stream, pinned at a version.
     Within { offer: OfferId, pin: u64, version: u64 },
+    /// In the orders of all offers, newest first.
+    Until(Moment),
 }
 
 impl fmt::Display for SearchCursor {
@@ -84,6 +43,7 @@ impl fmt::Display for SearchCursor {
         match self {
             Self::Before(order) => order.fmt(f),
             Self::Within { offer, pin, version } => write!(f, "{offer}.{pin}.{version}"),
+            Self::Until(moment) => moment.fmt(f),
         }
     }
 }
@@ -94,7 +54,7 @@ impl FromStr for SearchCursor {
     fn from_str(text: &str) -> Result<Self, BadValue> {
         let number = |text: &str| text.parse::<i64>().ok()?.try_into().ok();
         let parse = || match text.split('.').collect::<Vec<_>>()[..] {
-            [order] => order.parse().ok().map(Self::Before),
+            [one] => one.parse().map(Self::Before).or(one.parse().map(Self::Until)).ok(),
             [offer, pin, version] => Some(Self::Within {
                 offer: offer.parse().ok()?,
                 pin: number(pin)?,
@@ -122,16 +82,24 @@ impl Orders {
         limit: usize,
     ) -> Result<OrderPage> {
         // One more than asked for tells whether there is a next page.
+        // The walk through offers has their summaries, and so needs no reach.
+        let is_by_offer =
+            filter.buyer.is_none() && filter.payment.is_none() && !filter.newest_first;
+        let needs_reach = !is_by_offer && (filter.sale.is_some() || filter.buyer.is_none());
+        let reach = if needs_reach { Some(filter.reach(&self.histories.db).await?) } else { None };
         let mut walk = Walk {
+            reach: reach.as_ref(),
             histories: &self.histories,
             filter,
             wanted: limit + 1,
             budget: BUDGET,
             found: Vec::new(),
         };
-        let stopped_at = match &filter.buyer {
-            Some(buyer) => walk.buyer(buyer, cursor).await?,
-            None => walk.offers(cursor).await?,
+        let stopped_at = match (&filter.payment, &filter.buyer, &reach) {
+            (Some(payment), ..) => walk.payment(payment).await?,
+            (_, Some(buyer), _) => walk.buyer(buyer, cursor).await?,
+            (.., Some(reach)) => walk.newest(reach, cursor).await?,
+            _ => walk.offers(cursor).await?,
         };
         let mut found = walk.found;
         let more = found.len() > limit;
@@ -151,6 +119,7 @@ impl Orders {
 struct Walk<'a> {
     histories: &'a Histories,
     filter: &'a OrderFilter,
+    reach: Option<&'a Reach>,
     wanted: usize,
     budget: usize,
     /// Each order, or its id if it cannot be read, and the cursor that follows it.
@@ -170,6 +139,7 @@ impl Walk<'_> {
 
     fn consider(&mut self, id: OrderId, order: Result<Order>, place: SearchCursor) {
         match order {
+            _ if self.reach.is_some_and(|reach| !reach.has(id.stream())) => {}
             Ok(order) if self.filter.matches(&order) => self.found.push((Ok(order), place)),
             Ok(_) => {}
             Err(error) => {
@@ -177,6 +147,45 @@ impl Walk<'_> {
                 self.found.push((Err(id), place));
             }
         }
+    }
+
+    /// Considers orders in the order given.
+    async fn consider_all(&mut self, places: Vec<(OrderId, SearchCursor)>) -> Result<()> {
+        let mut orders = self.histories.clone().orders(array(&places, |(id, _)| *id)).await?;
+        for (id, place) in places {
+            if let Some(order) = orders.remove(&id) {
+                self.consider(id, order, place);
+            }
+        }
+        Ok(())
+    }
+
+    async fn payment(&mut self, id: &PaymentId) -> Result<Option<SearchCursor>> {
+        let query = sqlx::query("SELECT order_id FROM payments WHERE payment_id = $1");
+        let rows = self.histories.db.fetch(query.bind(id.as_str())).await?;
+        let order = rows.first().map(|row| row.order(0)).transpose()?.flatten();
+        self.consider_all(array(order, |id| (id, SearchCursor::Before(id)))).await.map(|()| None)
+    }
+
+    async fn newest(
+        &mut self,
+        reach: &Reach,
+        cursor: Option<SearchCursor>,
+    ) -> Result<Option<SearchCursor>> {
+        let after = match cursor {
+            Some(SearchCursor::Until(moment)) => Some(moment),
+            _ => None,
+        };
+        let (db, filter) = (&self.histories.db, self.filter);
+        let mut timeline = Timeline::new(db, Kind::OpeningOrders, filter, reach, after);
+        while !self.is_over() && !timeline.is_at_end {
+            let chunk = self.next_chunk(1);
+            let events = timeline.next(chunk).await?.into_iter();
+            let places = events.filter_map(|(at, it)| Some((it.order?, SearchCursor::Until(at))));
+            self.consider_all(places.collect()).await?;
+            self.budget = self.budget.saturating_sub(chunk);
+        }
+        Ok((!timeline.is_at_end).then_some(SearchCursor::Until(timeline.position)))
     }
 
     async fn buyer(
@@ -201,12 +210,7 @@ impl Walk<'_> {
                 .iter()
                 .filter_map(|row| row.order(0).transpose())
                 .collect::<Result<Vec<_>>>()?;
-            let mut orders = self.histories.clone().orders(ids.clone()).await?;
-            for id in &ids {
-                if let Some(order) = orders.remove(id) {
-                    self.consider(*id, order, SearchCursor::Before(*id));
-                }
-            }
+            self.consider_all(array(&ids, |id| (*id, SearchCursor::Before(*id)))).await?;
             match ids.last() {
                 Some(last) if ids.len() == chunk => before = *last,
                 _ => return Ok(None),
@@ -230,6 +234,7 @@ impl Walk<'_> {
         let (db, mut after) = (&self.histories.db, Some(String::new()));
         if let Some(SearchCursor::Within { offer, pin, version }) = cursor {
             if let Some(summary) = self.summary(&offer).await?
+                && !summary.orders.is_empty()
                 && let Some(stop) = self.stream(&summary, pin, version).await?
             {
                 return Ok(Some(stop));
@@ -241,7 +246,8 @@ impl Walk<'_> {
                 Some(only) if **only > *seen => Vec::from_iter(self.summary(only).await?),
                 Some(_) => Vec::new(),
                 None => {
-                    let (offers, next) = offers::page_by_id(db, &seen, 200).await?;
+                    let sale = self.filter.sale.as_ref();
+                    let (offers, next) = offers::page_by_id(db, sale, &seen, 200).await?;
                     after = next;
                     array(offers, |offer| offer.summary)
                 }

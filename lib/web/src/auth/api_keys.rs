@@ -19,15 +19,14 @@ impl Staff {
         self.role == role || self.role == Role::Admin
     }
 
-    /// Requires the role, and gives the actor to record.
-    pub fn acting_as(&self, role: Role) -> ApiResult<Actor> {
-        match self.has(role) {
-            true => Ok(Actor::Staff(self.name.clone())),
-            false => Err(forbidden(format!(
-                "This route needs the role {role}; this key has the role {}.",
-                self.role
-            ))),
+    /// Requires one of the roles, and gives the actor to record.
+    pub fn acting_as(&self, roles: &[Role]) -> ApiResult<Actor> {
+        if roles.iter().any(|role| self.has(*role)) {
+            return Ok(Actor::Staff(self.name.clone()));
         }
+        let (wanted, own) =
+            (Vec::from_iter(roles.iter().map(Role::to_string)).join(" or "), self.role);
+        Err(forbidden(format!("This route needs the role {wanted}; this key has the role {own}.")))
     }
 }
 
@@ -66,8 +65,9 @@ impl FromStr for ApiKeys {
                 return Err(bad("must be name:role:secret"));
             };
             let name = name.parse().map_err(|error| bad(&format!("the name {error}")))?;
-            let role = serde_json::from_value(role.to_lowercase().into())
-                .map_err(|_| bad("the role must be admin, payments, fulfilment or auditor"))?;
+            let role = serde_json::from_value(role.to_lowercase().into()).map_err(|_| {
+                bad("the role must be admin, payments, fulfilment, auditor or support")
+            })?;
             if secret.len() < 32 {
                 return Err(bad("the secret must have at least 32 bytes"));
             }

@@ -10,7 +10,7 @@ use crate::{ApiError, ApiResult};
 /// The issuer's clock may differ from this server's by this much.
 pub(super) const LEEWAY_SECONDS: u64 = 5;
 
-pub(super) type Claims = Map<String, Value>;
+pub type Claims = Map<String, Value>;
 
 #[derive(Clone, Default)]
 pub struct TokenSettings {

@@ -17,7 +17,7 @@ use std::{
 pub use api_keys::{ApiKeys, Staff};
 use axum::{
     extract::FromRequestParts,
-    http::{HeaderMap, header::AUTHORIZATION, request::Parts},
+    http::{HeaderMap, HeaderValue, header::AUTHORIZATION, request::Parts},
 };
 pub use claims::{TokenSettings, has_email_address};
 use foldhash::quality::RandomState;
@@ -25,7 +25,7 @@ use governor::{Quota, RateLimiter, clock::DefaultClock, state::keyed::DashMapSta
 use seckill_domain::{Actor, BuyerId};
 use seckill_wire::{ErrorCode, Role};
 
-use self::tokens::Tokens;
+use self::{claims::Claims, tokens::Tokens};
 use crate::{ApiError, ApiResult, OrderCodes, now};
 
 #[derive(Clone)]
@@ -67,11 +67,13 @@ fn forbidden(message: impl Into<String>) -> ApiError {
 }
 
 fn bearer(headers: &HeaderMap) -> ApiResult<&str> {
-    let value = headers.get(AUTHORIZATION).and_then(|value| str::from_utf8(value.as_bytes()).ok());
-    match value.and_then(|value| value.split_once(' ')) {
-        Some((scheme, secret)) if scheme.eq_ignore_ascii_case("bearer") => Ok(secret.trim_ascii()),
-        _ => Err(unauthenticated("Send the header Authorization: Bearer <token or API key>.")),
-    }
+    let missing = || unauthenticated("Send the header Authorization: Bearer <token or API key>.");
+    headers.get(AUTHORIZATION).and_then(secret_in).ok_or_else(missing)
+}
+
+fn secret_in(authorization: &HeaderValue) -> Option<&str> {
+    let (scheme, secret) = str::from_utf8(authorization.as_bytes()).ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| secret.trim_ascii())
 }
 
 impl Gate {
@@ -141,6 +143,30 @@ impl<S: HasGate> FromRequestParts<S> for Buyer {
     }
 }
 
+/// A buyer, with the token that showed it.
+pub struct Applicant {
+    pub buyer: BuyerId,
+    authorization: Option<HeaderValue>,
+}
+
+impl Applicant {
+    /// Few offers ask for claims, so they are read from the verified token only when one does.
+    pub fn claims(&self) -> Claims {
+        let token = self.authorization.as_ref().and_then(secret_in);
+        let decoded = token.and_then(|token| jsonwebtoken::dangerous::insecure_decode(token).ok());
+        decoded.map(|token| token.claims).unwrap_or_default()
+    }
+}
+
+impl<S: HasGate> FromRequestParts<S> for Applicant {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
+        let Buyer(buyer) = Buyer::from_request_parts(parts, state).await?;
+        Ok(Self { buyer, authorization: parts.headers.get(AUTHORIZATION).cloned() })
+    }
+}
+
 impl<S: HasGate> FromRequestParts<S> for Staff {
     type Rejection = ApiError;
 
@@ -159,15 +185,15 @@ impl<S: HasGate> FromRequestParts<S> for Staff {
 }
 
 macro_rules! role {
-    ($name:ident, $role:ident) => {
-        /// Staff with this role, or an admin, as the actor to record.
+    ($name:ident, $($role:ident)|+) => {
+        /// Staff with such a role, or an admin, as the actor to record.
         pub struct $name(pub Actor);
 
         impl<S: HasGate> FromRequestParts<S> for $name {
             type Rejection = ApiError;
 
             async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
-                Staff::from_request_parts(parts, state).await?.acting_as(Role::$role).map(Self)
+                Staff::from_request_parts(parts, state).await?.acting_as(&[$(Role::$role),+]).map(Self)
             }
         }
     };
@@ -176,8 +202,11 @@ macro_rules! role {
 role!(Admin, Admin);
 role!(Payments, Payments);
 role!(Auditor, Auditor);
+role!(Support, Support);
+role!(PaymentsOrAuditor, Payments | Auditor);
+role!(SupportOrAuditor, Support | Auditor);
 
-/// A buyer, or an admin acting for one.
+/// A buyer, or support acting for one.
 pub struct Caller(pub Actor);
 
 impl<S: HasGate> FromRequestParts<S> for Caller {
@@ -185,7 +214,7 @@ impl<S: HasGate> FromRequestParts<S> for Caller {
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
         match state.gate().staff(&parts.headers) {
-            Some(staff) => staff.acting_as(Role::Admin).map(Self),
+            Some(staff) => staff.acting_as(&[Role::Support]).map(Self),
             None => state.gate().buyer(parts).await.map(|buyer| Self(Actor::Buyer(buyer))),
         }
     }

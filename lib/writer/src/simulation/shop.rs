@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     dispatch::Committer,
-    job::{Answer, Caller, Reply},
+    job::{Answer, Caller, Reply, Request},
 };
 
 const OPEN_SECONDS: i64 = 4;
@@ -121,7 +121,7 @@ impl Shop {
     ) -> Answer<T> {
         let name = format!("{command:?}");
         let name = format!("{} {:?}", name.split('(').next().unwrap(), command.order());
-        let asking = self.writer(writer).submit(stream, actor, command, None, caller);
+        let asking = self.writer(writer).submit(stream, Request::new(actor, command), caller);
         let answer = timeout(Duration::from_secs(30), asking).await.expect("a caller hangs");
         let outcome = answer.as_ref().map(|done| if done.changed { "changed" } else { "repeat" });
         let now = self.database.state().now().millis();

@@ -1,0 +1,87 @@
+//! The orders of a whole sale that have changed since a cursor.
+
+use std::{collections::BTreeMap, fmt, str::FromStr};
+
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
+use seckill_domain::{BadValue, OrderStatus, StreamId};
+
+use super::{OrderFilter, OrderPage, SearchCursor};
+use crate::{Orders, Result, StreamHead, offers::BAD_CURSOR};
+
+/// The version reached in each of a sale's offers. The log has no global position, and a time
+/// would miss a commit that was slow.
+#[derive(Clone, Debug, Default)]
+pub struct SaleCursor(BTreeMap<StreamId, u64>);
+
+impl fmt::Display for SaleCursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&BASE64.encode(postcard::to_allocvec(&self.0).map_err(|_| fmt::Error)?))
+    }
+}
+
+impl FromStr for SaleCursor {
+    type Err = BadValue;
+
+    fn from_str(text: &str) -> Result<Self, BadValue> {
+        match postcard::take_from_bytes(&BASE64.decode(text).map_err(|_| BAD_CURSOR)?) {
+            Ok((versions, [])) => Ok(Self(versions)),
+            _ => Err(BAD_CURSOR),
+        }
+    }
+}
+
+pub struct SaleChanges {
+    /// Its `next` is not used.
+    pub page: OrderPage,
+    pub cursor: SaleCursor,
+    /// Whether there were more changes than the page could take.
+    pub has_more: bool,
+}
+
+impl Orders {
+    /// The offers share a page evenly, so that a rush on one does not hide the others' changes.
+    pub async fn changes(
+        &self,
+        offers: &[StreamHead],
+        status: Option<OrderStatus>,
+        cursor: &SaleCursor,
+        limit: usize,
+    ) -> Result<SaleChanges> {
+        // A position past the head is from before a restore, so that offer starts over.
+        let position = |offer: &StreamHead| {
+            cursor.0.get(&offer.stream).copied().filter(|it| *it <= offer.head.version).unwrap_or(0)
+        };
+        let offers = Vec::from_iter(offers.iter().filter(|offer| !offer.is_rehearsal));
+        let mut reached = BTreeMap::from_iter(offers.iter().map(|it| (it.stream, position(it))));
+        let mut behind = offers;
+        behind.retain(|offer| position(offer) < offer.head.version);
+        let (mut page, mut has_more) = (OrderPage::default(), false);
+        for (done, offer) in behind.iter().enumerate() {
+            let room = limit - page.orders.len() - page.unreadable.len();
+            if room == 0 {
+                has_more = true;
+                break;
+            }
+            let (id, pin, version) = (offer.offer.clone(), offer.head.version, position(offer));
+            let filter = OrderFilter {
+                offer: Some(id.clone()),
+                status,
+                after_version: Some(version),
+                ..OrderFilter::default()
+            };
+            let from = Some(SearchCursor::Within { offer: id, pin, version });
+            let found = self.search(&filter, from, room.div_ceil(behind.len() - done)).await?;
+            page.orders.extend(found.orders);
+            page.unreadable.extend(found.unreadable);
+            has_more |= found.next.is_some();
+            reached.insert(
+                offer.stream,
+                match found.next {
+                    Some(SearchCursor::Within { version, .. }) => version,
+                    _ => pin,
+                },
+            );
+        }
+        Ok(SaleChanges { page, cursor: SaleCursor(reached), has_more })
+    }
+}

@@ -1,0 +1,72 @@
+//! Voiding many orders.
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use seckill_domain::{
+    Actor, Command, Failure, Order, OrderId, OrderStatus, Reason, Refusal, VoidScope,
+};
+use seckill_event_store::{Ban, OrderFilter};
+
+use crate::{Request, Writer};
+
+/// Enough to fill a commit, and to leave room in the offer's queue for payments.
+const AT_ONCE: usize = 1024;
+
+/// Orders to void. Entries go first, so that none wins the units of the others.
+#[derive(Default)]
+pub struct Voids {
+    entries: Vec<OrderId>,
+    others: Vec<OrderId>,
+}
+
+impl Voids {
+    pub fn push(&mut self, order: &Order) {
+        let is_waiting = order.status == OrderStatus::Waiting;
+        if is_waiting { &mut self.entries } else { &mut self.others }.push(order.id);
+    }
+}
+
+impl Writer {
+    /// Returns how many this call voided. One that is out of `scope` by its turn is left.
+    pub async fn void_all(
+        &self,
+        voids: Voids,
+        actor: &Actor,
+        reason: &Reason,
+        scope: VoidScope,
+    ) -> Result<u64, Failure> {
+        let mut voided = 0;
+        for ids in [voids.entries, voids.others] {
+            let answers = stream::iter(ids).map(|id| {
+                let request = Request::new(actor.clone(), Command::Void(id, reason.clone(), scope));
+                async {
+                    match self.order(request).await {
+                        Err(Failure::Refused(Refusal::InvalidState(_))) => Ok(0),
+                        answer => answer.map(|done| u64::from(done.changed)),
+                    }
+                }
+            });
+            let add = async |sum, one| Ok(sum + one);
+            voided = answers.buffer_unordered(AT_ONCE).try_fold(voided, add).await?;
+        }
+        Ok(voided)
+    }
+
+    /// Voids a banned buyer's entries and unpaid orders, and returns how many.
+    pub async fn enforce(&self, ban: &Ban) -> Result<u64, Failure> {
+        let filter = OrderFilter { buyer: Some(ban.buyer.clone()), ..OrderFilter::default() };
+        let (mut voids, mut cursor) = (Voids::default(), None);
+        loop {
+            let page = self.store.orders.search(&filter, cursor, AT_ONCE).await?;
+            for order in &page.orders {
+                let offer = self.store.offers.get(&order.reservation.offer_id).await?;
+                if offer.is_some_and(|it| order.can_be_voided(&it.summary, VoidScope::Unpaid)) {
+                    voids.push(order);
+                }
+            }
+            cursor = page.next;
+            if cursor.is_none() {
+                return self.void_all(voids, &ban.actor, &ban.reason, VoidScope::Unpaid).await;
+            }
+        }
+    }
+}
