@@ -17,4 +17,5 @@ export default [
       "prefer-const": "error",
     },
   },
+  { files: ["tools/**"], languageOptions: { globals: globals.node } },
 ];
