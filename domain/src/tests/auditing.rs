@@ -35,7 +35,7 @@ fn a_reservation_is_held_to_stock_limit_price_window_and_actor() {
             .contains(r#""unit_price":1999"#)
     );
     assert!(
-        verdict(&story, reservation(|bought| bought.expires_at = second(ENDS)))
+        verdict(&story, reservation(|bought| bought.expires_at = Some(second(ENDS))))
             .contains("another result")
     );
     assert!(verdict(&story, |event| event.at = second(OPENS - 1)).contains("not started"));

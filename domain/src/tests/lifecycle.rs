@@ -83,7 +83,7 @@ fn variants_are_replaced_in_a_draft_and_changed_by_name_afterwards() {
     };
     given_draft(sizes(1)).and(variant("XL")).has_units(10, 0, 0);
     let approved = given(sizes(1)).and(variant("M")).has_units(11, 0, 0);
-    approved.when(variant("XL")).then_told("froze").when(restock(5)).then_told("per variant");
+    approved.and(variant("XL")).has_units(21, 0, 0).when(restock(5)).then_told("per variant");
 }
 
 #[test]
@@ -144,4 +144,49 @@ fn a_sku_or_sale_that_starts_or_ends_with_a_space_is_refused() {
         assert!(terms(changes).validate().unwrap_err().to_string().starts_with(field));
     }
     one_unit().when(edit(|edit| edit.sale = Some(Some(parse("10am "))))).then_told("space");
+}
+
+#[test]
+fn an_edit_is_refused_if_a_field_is_not_as_its_sender_expects() {
+    let restock_from = |seen, stock| {
+        let expected = Edit { stock: Stock::new(seen).ok(), ..Edit::default() };
+        edit(|edit| {
+            (edit.stock, edit.expected) = (Stock::new(stock).ok(), Some(Box::new(expected)))
+        })
+    };
+    one_unit()
+        .and(edit(|edit| edit.title = Some(parse("Another field"))))
+        .and(restock_from(1, 5))
+        .when(restock_from(1, 5))
+        .then_nothing()
+        .when(restock_from(1, 3))
+        .then_refused(Refusal::EditConflict { fields: vec!["stock".to_owned()] });
+}
+
+#[test]
+fn a_size_can_be_added_after_approval_and_only_a_draft_discarded() {
+    let large = || {
+        let size =
+            VariantEdit { sku: parse("L"), title: Some(parse("Large")), stock: Stock::new(2).ok() };
+        edit(|edit| edit.variants = Some(vec![size]))
+    };
+    let story = given(sizes(2))
+        .and(reserve_size("ann", "M", 1))
+        .and(large())
+        .and(reserve_size("bo", "L", 2));
+    assert_eq!(story.has_units(3, 3, 0).audit().err(), None);
+    one_unit()
+        .when(large())
+        .then_told("either stock or variants")
+        .when(admin(Command::Discard))
+        .then_told("Only a draft");
+    let discarded = given_draft(json!({}))
+        .and(admin(Command::Discard))
+        .when(admin(Command::Discard))
+        .then_nothing();
+    discarded
+        .when(admin(Command::Approve))
+        .then_told("discarded")
+        .when(restock(2))
+        .then_told("discarded");
 }

@@ -2,10 +2,13 @@
 
 mod auditing;
 mod buying;
+mod drawing;
 mod lifecycle;
+mod line;
 mod model;
 mod ordering;
 mod paying;
+mod refunding;
 mod rule_versions;
 mod values;
 
@@ -118,10 +121,40 @@ fn pay(name: &str, payment: &str) -> Ask {
 }
 
 fn refund(id: OrderId, payment: &str, refund: &str, restock: bool) -> Ask {
+    refund_part(id, (payment, refund), None, restock, None)
+}
+
+fn refund_part(
+    id: OrderId,
+    (payment, refund): (&str, &str),
+    amount: Option<u64>,
+    restock: bool,
+    units: Option<u64>,
+) -> Ask {
+    let amount = amount.map(|amount| Money::new(amount).unwrap());
+    let quantity = units.map(|units| Quantity::new(units).unwrap());
+    let (refund_id, payment_id) = (parse(refund), parse(payment));
     admin(Command::Refund(
         id,
-        Box::new(Refund { refund_id: parse(refund), payment_id: parse(payment), restock }),
+        Box::new(Refund { refund_id, payment_id, restock, amount, quantity }),
     ))
+}
+
+fn void(id: OrderId, scope: VoidScope) -> Ask {
+    admin(Command::Void(id, parse("a mistake"), scope))
+}
+
+fn as_entry(reservation: Ask) -> Ask {
+    let Ask(actor, Command::Reserve(request)) = reservation else { panic!("{reservation:?}") };
+    Ask(actor, Command::Enter(request))
+}
+
+fn enter(name: &str) -> Ask {
+    as_entry(reserve(name))
+}
+
+fn draw_with(randomness: [u8; 32]) -> Ask {
+    Ask(Actor::Worker, Command::MakeDraw(Box::new(DrawSeed::local(randomness))))
 }
 
 #[derive(Clone)]
@@ -168,7 +201,7 @@ impl Story {
     #[track_caller]
     fn worker_records(mut self, expected: &[EventType]) -> Self {
         let before = self.events.len();
-        while let Some(command) = self.offer.due(self.now) {
+        while let Some(command) = self.offer.due(self.now, self.now) {
             self = self.and(Ask(Actor::Worker, command));
         }
         assert_eq!(

@@ -4,7 +4,7 @@ use crate::OrderStatus::{Cancelled, Expired, Paid, Queued, Refunded};
 #[track_caller]
 fn due_for_refund(outcome: Outcome, reason: RefundReason, status: OrderStatus) -> Story {
     let story = outcome.then(PaymentRefundDue).has_order("ann", status);
-    let payment = story.order("ann").payments.last().unwrap();
+    let payment = story.order("ann").money().payments.last().unwrap();
     assert_eq!((payment.status(), payment.reason), (PaymentStatus::RefundDue, Some(reason)));
     story
 }
@@ -84,7 +84,10 @@ fn refunding_the_applied_payment_returns_the_units_only_if_asked_and_only_once()
         .when(refund(id, "p", "r", false))
         .then(OrderRefunded)
         .has_order("ann", Refunded);
-    kept.when(refund(id, "p", "r", true)).then_nothing().has_units(0, 0, 1);
+    kept.has_units(0, 0, 1)
+        .when(refund(id, "p", "r", true))
+        .then(OrderRestocked)
+        .has_units(1, 0, 0);
     let returned = paid.when(refund(id, "p", "r", true)).then(OrderRefunded).has_units(1, 0, 0);
     returned
         .when(refund(id, "p", "r", true))
@@ -106,8 +109,7 @@ fn refunding_a_second_payment_leaves_the_order_and_the_stock() {
 }
 
 #[test]
-fn a_refund_needs_its_payment_and_a_payment_its_order() {
-    reserved().when(refund(order("ann"), "p", "r", false)).then_refused(Refusal::NoSuchPayment);
+fn a_payment_needs_its_order() {
     reserved().when(pay("bo", "p")).then_refused(Refusal::NoSuchOrder);
 }
 
@@ -117,9 +119,11 @@ fn takings_keep_currencies_apart() {
         .and(pay_amount(order("ann"), "e", 7, "EUR"))
         .and(pay("ann", "p"))
         .and(pay("ann", "q"));
-    let (own, others) = story.offer.takings();
-    assert_eq!(own, Takings { currency: parse("CNY"), paid: 1999, refund_due: 1999, refunded: 0 });
-    assert_eq!(others, [Takings { currency: parse("EUR"), paid: 0, refund_due: 7, refunded: 0 }]);
+    let [own, other] = ["CNY", "EUR"].map(|code| Takings::none(parse(code)));
+    assert_eq!(
+        story.offer.summary().takings,
+        [Takings { paid: 1999, refund_due: 1999, ..own }, Takings { refund_due: 7, ..other }]
+    );
 }
 
 #[test]
@@ -154,7 +158,7 @@ fn a_free_order_is_paid_when_it_is_created_and_a_payment_of_zero_changes_nothing
         .has_order("ann", Paid)
         .has_units(0, 0, 1);
     assert_eq!(
-        (paid.order("ann").paid_at(), paid.order("ann").payments.len()),
+        (paid.order("ann").paid_at(), paid.order("ann").money().payments.len()),
         (Some(second(OPENS)), 0)
     );
     due_for_refund(paid.clone().when(pay("ann", "q")), RefundReason::AlreadyPaid, Paid);

@@ -3,9 +3,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use seckill_domain::{Failure, Order, OrderId, Refusal, StreamId};
+use seckill_domain::{Failure, Order, OrderId, Refusal, StreamId, Timestamp};
 use seckill_event_store::{Record, Run};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 /// One offer's books.
 #[derive(Clone, Default)]
@@ -16,26 +17,57 @@ pub struct Books {
     is_paused: bool,
     /// Each order's buyer and status. Every order is for one unit.
     orders: BTreeMap<OrderId, (String, Status)>,
+    /// The entries that wait, first in line first.
+    pub line: Vec<OrderId>,
+    has_draw: bool,
+    /// How many of the line's first entries are in the draw, from its close until it is made.
+    in_draw: Option<usize>,
+    is_drawn: bool,
+    ends_at: Timestamp,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Status {
+    Waiting,
     Held,
     Sold,
     Released,
 }
 
 impl Books {
-    /// The units that are held or sold, to everyone or to one buyer.
+    /// The units that are held or sold, or those that count against one buyer's limit.
     pub fn taken(&self, by: Option<&str>) -> u64 {
-        let counts = |(buyer, status): &&(String, Status)| {
-            *status != Status::Released && by.is_none_or(|by| by == buyer)
+        let counts = |(buyer, status): &&(String, Status)| match by {
+            Some(by) => by == buyer && *status != Status::Released,
+            None => matches!(status, Status::Held | Status::Sold),
         };
         self.orders.values().filter(counts).count() as u64
     }
 
     pub fn has_holds(&self) -> bool {
         self.orders.values().any(|(_, status)| *status == Status::Held)
+    }
+
+    pub fn awaits_draw(&self) -> bool {
+        self.has_draw && !self.is_drawn
+    }
+
+    pub fn awaits_randomness(&self) -> bool {
+        self.in_draw.is_some()
+    }
+
+    /// Whether an entry should have a free unit, which no finished decision may leave so.
+    fn owes_an_award(&self, at: Timestamp) -> bool {
+        let is_serving = !self.is_paused && !self.awaits_draw() && at < self.ends_at;
+        is_serving && !self.line.is_empty() && self.taken(None) < self.stock
+    }
+
+    fn shuffle(&mut self, randomness: &str) {
+        let randomness = const_hex::decode(randomness).unwrap();
+        self.line[..self.in_draw.take().unwrap_or(0)].sort_by_cached_key(|id| {
+            let ticket = Sha256::digest(id.as_bytes());
+            Sha256::digest([&b"seckill-draw-1"[..], &randomness, &ticket].concat()).to_vec()
+        });
     }
 
     /// Returns the promise that the event breaks.
@@ -46,10 +78,28 @@ impl Books {
         let (after, may_follow): (_, &[_]) = match &*record.event_type {
             "order_reserved" => (Status::Held, &[None]),
             "order_paid" => (Status::Sold, &[Some(Status::Held), Some(Status::Released)]),
-            "order_expired" | "order_cancelled" => (Status::Released, &[Some(Status::Held)]),
+            "order_entered" => (Status::Waiting, &[None]),
+            "order_won" if self.awaits_draw() || self.line.first() != record.order.as_ref() => {
+                return Some("an entry was passed over");
+            }
+            "order_won" => (Status::Held, &[Some(Status::Waiting)]),
+            "order_lost" => (Status::Released, &[Some(Status::Waiting)]),
+            "order_expired" => (Status::Released, &[Some(Status::Held)]),
+            "order_cancelled" => (Status::Released, &[Some(Status::Held), Some(Status::Waiting)]),
+            "draw_closed" => {
+                return self.in_draw.replace(self.line.len()).map(|_| "a draw closed twice");
+            }
+            "draw_made" => {
+                self.shuffle(data()["randomness"].as_str().unwrap());
+                return std::mem::replace(&mut self.is_drawn, true)
+                    .then_some("a draw was made twice");
+            }
             "offer_created" | "offer_edited" => {
                 let data = data();
-                let number = |name| data.get("terms").unwrap_or(&data)[name].as_u64().unwrap();
+                let terms = data.get("terms").unwrap_or(&data);
+                let number = |name| terms[name].as_u64().unwrap();
+                self.has_draw = terms["draw"].is_object();
+                self.ends_at = terms["ends_at"].as_str().unwrap().parse().unwrap();
                 (self.stock, self.limit) = (number("stock"), number("per_buyer_limit"));
                 return (self.taken(None) > self.stock).then_some("stock fell below what is taken");
             }
@@ -60,11 +110,22 @@ impl Books {
             _ => return None,
         };
         let is_in_order = may_follow.contains(&before.as_ref().map(|(_, status)| *status));
+        let is_from_outside = matches!(before, None | Some((_, Status::Released)));
+        let jumps_the_line = is_from_outside
+            && after != Status::Waiting
+            && (self.awaits_draw() || !self.line.is_empty() && record.at < self.ends_at);
+        if let Some(place) = self.line.iter().position(|id| Some(*id) == record.order) {
+            self.line.remove(place);
+            self.in_draw = self.in_draw.map(|count| count - usize::from(place < count));
+        }
+        self.line.extend(record.order.filter(|_| after == Status::Waiting));
         let buyer =
             before.map_or_else(|| record.buyer.as_deref().unwrap_or("").into(), |order| order.0);
         self.orders.insert(record.order?, (buyer.clone(), after));
         if !is_in_order {
             Some("an order was bought, paid or released twice")
+        } else if jumps_the_line {
+            Some("someone got a unit ahead of the line")
         } else if self.taken(None) > self.stock || self.taken(Some(&buyer)) > self.limit {
             Some("the stock or a buyer's limit was passed")
         } else {
@@ -109,6 +170,12 @@ impl Checker {
             let was_refused = record.order.is_some_and(|order| self.refused.contains(&order));
             self.require(!was_refused, || {
                 format!("{:?} was refused, and then bought", record.order)
+            });
+        }
+        for (run, last) in runs.iter().filter_map(|run| Some((run, run.records.last()?))) {
+            let owes = self.books[&run.stream].owes_an_award(last.at);
+            self.require(!owes, || {
+                format!("a free unit was not awarded in the commit of {last:?}")
             });
         }
     }
@@ -168,6 +235,7 @@ impl Checker {
                 && match refusal {
                     Refusal::SoldOut => books.taken(None) == books.stock,
                     Refusal::Paused => books.is_paused,
+                    Refusal::DrawOnly => books.awaits_draw(),
                     Refusal::LimitReached { .. } => books.taken(Some(buyer)) == books.limit,
                     _ => true,
                 }

@@ -21,7 +21,7 @@ fn simulate<T>(history: impl Future<Output = T>) -> T {
 
 /// The broken promises of one history, and a line for everything that a caller was told.
 fn play(seed: u64, bug: Option<Bug>) -> (Vec<String>, Vec<String>) {
-    simulate(async { Shop::open(seed, bug).trade().await })
+    simulate(async { Shop::open(seed, bug, seed % 2 == 1).trade().await })
 }
 
 fn seeds() -> Range<u64> {
@@ -38,6 +38,8 @@ fn every_history_keeps_the_promises() {
         "changed",
         "repeat",
         "SoldOut",
+        "DrawOnly",
+        "Enter",
         "Paused",
         "Ended",
         "LimitReached",

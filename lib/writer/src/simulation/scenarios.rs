@@ -11,7 +11,7 @@ use super::{
 };
 
 fn sound_shop(seed: u64) -> Arc<Shop> {
-    let shop = Shop::open(seed, None);
+    let shop = Shop::open(seed, None, false);
     shop.database.state().fault_rate = 0.0;
     shop
 }

@@ -5,8 +5,8 @@ use std::{ops::Range, sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use seckill_domain::{
-    Actor, BuyerId, Command, Creation, Edit, Failure, Money, Offer, Order, OrderId, Permit,
-    Quantity, Receipt, Reserve, Stock, StreamId,
+    Actor, BuyerId, Command, Creation, DrawSeed, Edit, Failure, Money, Offer, Order, OrderId,
+    Permit, Quantity, Receipt, Reserve, Stock, StreamId,
 };
 use seckill_event_store::{Encoder, Head, Run, Verifier};
 use serde_json::json;
@@ -30,6 +30,7 @@ pub const PAYMENT_WINDOW: Duration = Duration::from_secs(2);
 pub struct Shop {
     pub database: Database,
     pub streams: Vec<StreamId>,
+    has_lines: bool,
     writers: Mutex<Vec<Arc<Committer<Database>>>>,
     told: Mutex<Vec<String>>,
 }
@@ -39,7 +40,8 @@ fn staff() -> Actor {
 }
 
 impl Shop {
-    pub fn open(seed: u64, bug: Option<Bug>) -> Arc<Self> {
+    /// With `has_lines`, offers have a draw, a waiting list or both.
+    pub fn open(seed: u64, bug: Option<Bug>, has_lines: bool) -> Arc<Self> {
         let mut random = StdRng::seed_from_u64(seed);
         let (offers, writers) = (random.random_range(1..=3), random.random_range(2..=3));
         let mut state = State {
@@ -55,10 +57,16 @@ impl Shop {
             locks: Default::default(),
         };
         let streams = Vec::from_iter((1..=offers).map(StreamId));
-        streams.iter().for_each(|stream| put_on_sale(&mut state, *stream));
+        streams.iter().for_each(|stream| put_on_sale(&mut state, *stream, has_lines));
         state.checker.replicated();
         let database = Database(Arc::new(Mutex::new(state)));
-        let shop = Self { database, streams, writers: Mutex::default(), told: Mutex::default() };
+        let shop = Self {
+            database,
+            streams,
+            has_lines,
+            writers: Mutex::default(),
+            told: Mutex::default(),
+        };
         *shop.writers.lock() = (0..writers).map(|_| shop.start_writer()).collect();
         Arc::new(shop)
     }
@@ -138,7 +146,7 @@ impl Shop {
         let checker = &mut self.database.state().checker;
         match (&answer, &command) {
             (Ok(done), _) => checker.accepted(mark, &done.value),
-            (Err(failure), Command::Reserve(request)) => {
+            (Err(failure), Command::Reserve(request) | Command::Enter(request)) => {
                 checker.not_reserved(mark, id, &request.buyer, failure);
             }
             _ => {}
@@ -182,6 +190,12 @@ impl Shop {
         // Half of the crowd comes at the opening, so that batches have several commands.
         self.pause(if visit < 7 { 10 } else { 4500 }).await;
         let request = self.reservation(self.any_stream(), &format!("b{}", self.pick(0..6)), visit);
+        let request = match request {
+            (buyer, Command::Reserve(request)) if self.has_lines && self.pick(0..5) > 0 => {
+                (buyer, Command::Enter(request))
+            }
+            request => request,
+        };
         let Some(order) = self.insist(request).await else { return };
         self.pause(3000).await;
         let next = match self.pick(0..4) {
@@ -214,8 +228,15 @@ impl Shop {
         loop {
             sleep(Duration::from_millis(250)).await;
             for stream in &self.streams {
-                if self.database.state().checker.books[stream].has_holds() {
+                let books = self.database.state().checker.books[stream].clone();
+                if books.has_holds() || !books.line.is_empty() {
                     self.writer(0).request_due_work(*stream);
+                }
+                // Any worker may bring randomness, and each brings its own.
+                if books.awaits_randomness() && !books.line.is_empty() {
+                    let seed = DrawSeed::local(self.database.state().random.random());
+                    let request = Request::new(Actor::Worker, Command::MakeDraw(Box::new(seed)));
+                    drop(self.writer(self.any_writer()).submit(*stream, request, Caller::offer));
                 }
             }
         }
@@ -263,17 +284,21 @@ impl Shop {
         let (problems, checker) = (verifier.finish(None).problems, &mut state.checker);
         checker.require(problems.is_empty(), || format!("the audit finds {problems:?}"));
         checker.require(!checker.books[&stream].has_holds(), || "a hold never ended".to_owned());
+        checker
+            .require(checker.books[&stream].line.is_empty(), || "an entry still waits".to_owned());
     }
 }
 
-fn put_on_sale(state: &mut State, stream: StreamId) {
-    let now = state.now();
+fn put_on_sale(state: &mut State, stream: StreamId, has_line: bool) {
+    let (now, kind) = (state.now(), state.random.random_range(0..3));
+    let draw = (has_line && kind > 0).then(|| json!({ "at": now.plus_seconds(1), "chain": null }));
     let terms = json!({
         "sale": null, "sku": "P", "title": "Phone", "image_url": null, "list_price": null, "price": 100,
         "currency": "CNY", "stock": state.random.random_range(1..6), "variants": [],
         "per_buyer_limit": state.random.random_range(1..3), "starts_at": now,
         "ends_at": now.plus_seconds(OPEN_SECONDS), "payment_window_seconds": PAYMENT_WINDOW.as_secs(),
         "metadata": null, "rehearsal": false, "max_lapsed_orders": null,
+        "draw": draw, "waiting_list": has_line && kind < 2,
     });
     let terms = serde_json::from_str(&terms.to_string()).unwrap();
     let creation = Creation::new(format!("offer-{stream}").parse().unwrap(), terms);
