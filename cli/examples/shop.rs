@@ -122,15 +122,14 @@ async fn receive_webhook(
     let webhook: Value = serde_json::from_slice(&body).or(Err(StatusCode::BAD_REQUEST))?;
     let id = webhook["data"]["id"].as_str().unwrap_or_default();
     match webhook["type"].as_str().unwrap_or_default() {
-        "order.paid" => {
+        "order.paid" | "order.details_changed" => {
             // The address is never in a webhook, and the order may have been refunded since.
             let order = shop.order(id, &shop.fulfilment_key).await?;
             if order["status"] == "paid" {
                 shop.books
                     .lock()
                     .shipments
-                    .entry(id.to_owned())
-                    .or_insert(order["details"]["address"].clone());
+                    .insert(id.to_owned(), order["details"]["address"].clone());
             }
         }
         // The provider's page outlives the hold unless it is closed.

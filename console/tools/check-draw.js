@@ -130,7 +130,7 @@ function* checkWinners(offer, line, latest) {
     let won = 0;
     for (const t of line.filter((other) => other.sku === sku)) {
       const now = t.outcome === "waiting" ? (outcomes.get(t.ticket) ?? t.outcome) : t.outcome;
-      if (now === "won") won += t.quantity;
+      if (now === "won" || now === "voided") won += t.quantity;
       if (t.outcome === "won" && ahead && ahead.quantity <= t.quantity) {
         yield `Ticket ${ahead.ticket} was passed over for ${t.ticket}.`;
       }

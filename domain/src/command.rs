@@ -1,4 +1,6 @@
-use crate::{BuyerId, DrawSeed, Edit, OrderId, Quantity, Reason, Receipt, Refund, Sku, Timestamp};
+use crate::{
+    BuyerId, DrawSeed, Edit, OrderId, PaymentId, Quantity, Reason, Receipt, Refund, Sku, Timestamp,
+};
 
 /// A request to an offer that exists.
 #[derive(Clone, Debug, PartialEq)]
@@ -69,6 +71,14 @@ impl Permit {
 impl Command {
     pub fn opens_order(&self) -> bool {
         matches!(self, Self::Reserve(_) | Self::Enter(_))
+    }
+
+    pub fn payment(&self) -> Option<&PaymentId> {
+        match self {
+            Self::Pay(_, receipt) => Some(&receipt.payment_id),
+            Self::Refund(_, refund) => Some(&refund.payment_id),
+            _ => None,
+        }
     }
 
     pub fn order(&self) -> Option<OrderId> {

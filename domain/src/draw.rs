@@ -67,7 +67,7 @@ pub struct DrawProgress {
     pub seed: Option<DrawSeed>,
 }
 
-/// What became of an entry. A winner stays one, whatever then becomes of its order.
+/// What became of an entry. A winner stays one, unless staff take its order away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EntryOutcome {
@@ -88,11 +88,11 @@ impl OrderId {
 impl Order {
     pub fn entry_outcome(&self) -> EntryOutcome {
         match self.status {
+            OrderStatus::Cancelled if !self.lapsed => EntryOutcome::Voided,
             _ if self.created => EntryOutcome::Won,
             OrderStatus::Waiting => EntryOutcome::Waiting,
             OrderStatus::Lost => EntryOutcome::Lost,
-            _ if self.lapsed => EntryOutcome::Left,
-            _ => EntryOutcome::Voided,
+            _ => EntryOutcome::Left,
         }
     }
 }

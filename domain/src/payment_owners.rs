@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::{Actor, Change, Command, Offer, OrderChange, OrderId, PaymentId, Refusal, Timestamp};
+use crate::{
+    Actor, Change, Command, EventType, Offer, OrderChange, OrderId, PaymentId, Refusal, Timestamp,
+};
 
 /// The orders that some payments belong to. The caller fills it with what is known of the payments
 /// that it is about to decide.
@@ -14,7 +16,7 @@ impl PaymentOwners {
         self.0.entry(payment).or_insert(order);
     }
 
-    /// Refuses a command that would record another order's payment. A repeat stays a repeat, also
+    /// Refuses a command that would record another order's payment, or wait for it. A repeat stays a repeat, also
     /// on an order that got the payment before this rule existed.
     pub fn check(
         &self,
@@ -23,9 +25,11 @@ impl PaymentOwners {
         command: &Command,
         now: Timestamp,
     ) -> Result<(), Refusal> {
-        if let Command::Pay(order, receipt) = command
-            && let Some(owner) = self.0.get(&receipt.payment_id).filter(|owner| *owner != order)
-            && offer.decide(actor, command, now)?.is_some()
+        if let Some(owner) = command.payment().and_then(|payment| self.0.get(payment))
+            && command.order() != Some(*owner)
+            && let Some(change) = offer.decide(actor, command, now)?
+            && (change.new_payment().is_some()
+                || change.event_type() == EventType::PaymentRefundedEarly)
         {
             return Err(Refusal::PaymentUsed { order: *owner });
         }

@@ -71,7 +71,7 @@ pub struct Summary {
     /// One for each currency that money arrived in, in order. See [`Summary::has_figures`].
     #[serde(default)]
     pub takings: Vec<Takings>,
-    /// When an order first took the last unit.
+    /// When all of the stock was first taken.
     pub sold_out_at: Option<Timestamp>,
 }
 
@@ -123,6 +123,9 @@ impl Summary {
                 self.price_revision += u32::from(terms.price != self.terms.price);
                 self.terms = Arc::new(Terms::clone(terms));
                 self.units.resize(terms.items().count(), Units::default());
+                if self.available() == 0 && self.units().taken() > 0 {
+                    self.sold_out_at.get_or_insert(at);
+                }
             }
         }
     }

@@ -10,6 +10,7 @@ pub(crate) struct Ledger {
     pub filter: OrderFilter,
     /// Of a row's payment.
     pub status: Option<PaymentStatus>,
+    pub row_type: Option<LedgerRowType>,
 }
 
 impl Ledger {
@@ -34,6 +35,7 @@ impl Ledger {
             let is_due = row.row_type == LedgerRowType::Payment
                 && row.status == Some(PaymentStatus::RefundDue);
             is_listed
+                && self.row_type.is_none_or(|wanted| wanted == row.row_type)
                 && refund_due.is_none_or(|wanted| wanted == is_due)
                 && payment.as_ref().is_none_or(|wanted| *wanted == row.payment_id)
                 && (self.status.is_none() || self.status == row.status)

@@ -9,7 +9,7 @@ use seckill_domain::{
 };
 use seckill_event_store::{Moment, OrderFilter, SaleCursor, SearchCursor};
 use seckill_web::{Answer, ApiResult, Id, Params, PaymentsOrAuditor, Staff};
-use seckill_wire::{Envelope, LedgerPage, Limit, OrderChanges, OrderPage, schema};
+use seckill_wire::{Envelope, LedgerPage, LedgerRowType, Limit, OrderChanges, OrderPage, schema};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
@@ -21,6 +21,9 @@ use crate::{
     no_such_sale, parsed,
     staff_view::as_seen_by,
 };
+
+/// Each takes up to 11 characters of a cursor, and a request's head may have 32 KiB.
+const MAX_OFFERS_IN_CURSOR: usize = 2500;
 
 #[derive(Clone, Copy, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -128,6 +131,9 @@ pub(crate) struct LedgerQuery {
     buyer: Option<BuyerId>,
     #[param(value_type = Option<String>)]
     payment_id: Option<PaymentId>,
+    #[serde(rename = "type")]
+    #[param(inline)]
+    row_type: Option<LedgerRowType>,
     /// Payments that have this status now, and their refunds.
     #[param(inline, value_type = Option<schema::PaymentStatus>)]
     status: Option<PaymentStatus>,
@@ -180,7 +186,7 @@ pub(crate) async fn search_payments(
         newest_first,
         ..Default::default()
     };
-    let ledger = Ledger { store: api.store().clone(), filter, status };
+    let ledger = Ledger { store: api.store().clone(), filter, status, row_type: query.row_type };
     if let Some(format) = query.format.filter(|format| *format != Format::Json) {
         return export::stream(&api, ledger, query.cursor, format).await;
     }
@@ -221,6 +227,11 @@ pub(crate) async fn poll_sale(
     let offers = api.store().log.heads_of_sale(&sale).await?.streams;
     if offers.is_empty() {
         return Err(no_such_sale());
+    }
+    if offers.len() > MAX_OFFERS_IN_CURSOR {
+        let reason =
+            "One cursor covers up to 2500 offers. Poll each of this sale's with after_version.";
+        return Err(Refusal::InvalidState(reason.to_owned()).into());
     }
     let (cursor, limit) = (query.cursor.unwrap_or_default(), query.limit.unwrap_or_default().get());
     let changes = api.store().orders.changes(&offers, query.status, &cursor, limit).await?;

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
+use futures_util::future::join_all;
 use seckill_domain::Failure;
 use seckill_event_store::Store;
 use seckill_writer::Writer;
@@ -31,6 +31,14 @@ async fn sweep(store: &Store, writer: &Writer) -> Result<bool, Failure> {
         Some(in_force) if in_force.id == ban.id => writer.enforce(ban).await,
         _ => Ok(0),
     });
-    try_join_all(Vec::from_iter(sweeps)).await?;
+    for (ban, swept) in bans.iter().zip(join_all(Vec::from_iter(sweeps)).await) {
+        match swept {
+            // Damage does not pass by itself, and must not keep later bans from being finished.
+            Err(Failure::Internal(error)) => {
+                tracing::error!(buyer = %ban.buyer, error, "cannot void all of a banned buyer's orders");
+            }
+            swept => _ = swept?,
+        }
+    }
     Ok(store.lists.mark_swept(last).await.map(|()| true)?)
 }

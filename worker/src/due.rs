@@ -19,7 +19,10 @@ pub(crate) async fn run(writer: &Writer, feed: &Feed) {
             let Some(due_at) = head.due_at else { continue };
             if due_at <= heads.now {
                 writer.run_due_work(head.stream);
-                longest_wait = longest_wait.max(due_at.until(heads.now));
+                // A beacon that is late has a signal of its own.
+                if !head.awaits_randomness {
+                    longest_wait = longest_wait.max(due_at.until(heads.now));
+                }
             } else if heads.now.until(due_at) <= SCAN_INTERVAL {
                 // A hold expires at the second request, a grace after the first. Leaving both to
                 // the scans would make it up to half a second late.

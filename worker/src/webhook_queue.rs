@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
-use seckill_domain::{Digest, EventType, StreamId};
+use seckill_domain::{Actor, Digest, EventType, StreamId};
 use seckill_event_store::{Delivery, Record, Result, Store, StreamHead, Urgency};
 use seckill_feed::Feed;
 use seckill_wire::WebhookType;
@@ -55,15 +55,14 @@ pub(crate) async fn fill(store: &Store, feed: &Feed, types: &[&WebhookType], que
 /// `None` if the shop is not told. What concerns money, or a parcel that may be about to leave, goes
 /// before what a rush makes by the thousand.
 fn urgency(record: &Record, types: &[&WebhookType]) -> Option<Urgency> {
-    use EventType::{
-        OrderCancelled, OrderCreated, OrderEntered, OrderExpired, OrderLost, OrderWon,
-    };
+    use EventType::*;
     let event_type = EventType::named(&record.event_type)?;
     WebhookType::of(event_type).filter(|webhook| types.contains(webhook))?;
     Some(match event_type {
-        OrderCreated | OrderWon | OrderEntered | OrderLost | OrderExpired | OrderCancelled => {
-            Urgency::Ordinary
-        }
+        // A buyer can change only an unpaid order, and a paid one's voiding has its refund to announce.
+        OrderDetailsChanged if record.actor.starts_with(Actor::BUYER_PREFIX) => Urgency::Ordinary,
+        OrderCreated | OrderWon | OrderEntered | OrderLost | OrderExpired | OrderCancelled
+        | OrderVoided => Urgency::Ordinary,
         _ => Urgency::Urgent,
     })
 }

@@ -20,6 +20,9 @@ pub struct DrawArgs {
     /// The digest that you noted between the close and the beacon's round
     #[arg(long, value_name = "HEX")]
     digest: Option<Digest>,
+    /// The beacon's round that you noted with it
+    #[arg(long, value_name = "NUMBER")]
+    round: Option<u64>,
     /// Your ticket, which must be in the draw
     #[arg(long, value_name = "HEX")]
     ticket: Option<Digest>,
@@ -45,7 +48,8 @@ pub async fn run(env: &Environment, args: DrawArgs) -> Result<bool> {
     let (server, offer) = locate(&args.url)
         .context("the URL must be an offer's, such as https://shop.example/v1/offers/sneaker")?;
     let (client, chain) = (Client::new(&server, "")?, env.chain()?);
-    let trusted = Trusted { chain: &chain, digest: args.digest, ticket: args.ticket };
+    let trusted =
+        Trusted { chain: &chain, digest: args.digest, round: args.round, ticket: args.ticket };
     let bar = terminal::progress(client.draw(&offer).await?.entries, "tickets");
     let findings = draw_check::check(&client, &offer, &trusted, &|read| bar.inc(read)).await?;
     drop(bar);
@@ -62,7 +66,7 @@ pub async fn run(env: &Environment, args: DrawArgs) -> Result<bool> {
 }
 
 fn print(offer: &OfferId, findings: &Findings) {
-    let Findings { draw, outcomes, position, problems, not_ruled_out } = findings;
+    let Findings { draw, outcomes, ticket, position, problems, not_ruled_out } = findings;
     let outcomes = outcomes.iter().map(|(outcome, count)| format!("{count} {}", json!(outcome)));
     println!("Offer       {offer}");
     println!("Tickets     {}", Vec::from_iter(outcomes).join(", ").replace('"', ""));
@@ -71,7 +75,11 @@ fn print(offer: &OfferId, findings: &Findings) {
         .as_ref()
         .inspect(|it| println!("Beacon      round {} of chain {}", it.round, it.chain));
     draw.randomness.inspect(|randomness| println!("Randomness  {randomness}"));
-    position.inspect(|position| println!("Your ticket is number {position} in the line."));
+    if let Some(own) = ticket {
+        let (sku, outcome) = (&own.sku, json!(own.outcome));
+        println!("Your ticket is listed as {outcome}, for {} of {sku}.", own.quantity);
+    }
+    position.inspect(|position| println!("It is number {position} in the line."));
     problems.iter().for_each(|problem| println!("Wrong: {problem}."));
     match draw.status {
         _ if !problems.is_empty() => return println!("NOT SOUND."),
@@ -82,7 +90,7 @@ fn print(offer: &OfferId, findings: &Findings) {
             println!("Called off: the tickets match the digest, and none has won.")
         }
         _ => println!(
-            "Not drawn yet: the tickets match the digest. Note it, and give it as --digest later."
+            "Not drawn yet: the tickets match the digest. Give it and the round as --digest and --round later."
         ),
     }
     not_ruled_out.iter().for_each(|doubt| println!("Not ruled out: {doubt}."));

@@ -1,8 +1,8 @@
 //! Refunds. They never exceed their payment, and one that is reported first waits for it.
 
 use crate::{
-    Money, Order, OrderChange, Payment, PaymentStatus, Quantity, Receipt, Refund, Refusal,
-    Repayment,
+    EarlyRefund, Money, Order, OrderChange, Payment, PaymentStatus, Quantity, Receipt, Refund,
+    Refusal, Repayment,
 };
 
 /// Every answer, view and webhook of an order lists all of its refunds.
@@ -17,8 +17,14 @@ impl Order {
         }
         let money = self.money();
         let recorded = money.refunds().find(|(_, old)| old.refund_id == refund.refund_id);
+        let is_for_another = |EarlyRefund { refund: early, .. }: &EarlyRefund| {
+            early.refund_id == refund.refund_id && early.payment_id != refund.payment_id
+        };
         match (recorded, money.payment(&refund.payment_id)) {
             (Some((payment, old)), _) => self.repeat_refund(payment, old, refund),
+            (None, Some(_)) if money.early_refunds.iter().any(is_for_another) => {
+                Err(Refusal::state("This refund_id waits for another payment."))
+            }
             (None, Some(payment)) => self.refund_payment(payment, refund).map(Some),
             (None, None) => self.keep_early_refund(refund),
         }

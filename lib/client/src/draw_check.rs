@@ -11,11 +11,12 @@ use crate::{Client, Result};
 /// Longer than a public answer may be cached, or lag behind the log.
 const LOOK_AGAIN: Duration = Duration::from_millis(2500);
 
-/// What the checker knows from elsewhere than the server.
+/// What the checker knows from elsewhere than the server's word today.
 pub struct Trusted<'a> {
     pub chain: &'a Chain,
-    /// A digest that was noted before the randomness existed.
+    /// Noted before the randomness existed. The digest fixes the entries, and the round the randomness.
     pub digest: Option<Digest>,
+    pub round: Option<u64>,
     /// A ticket that must be in the draw.
     pub ticket: Option<Digest>,
 }
@@ -24,7 +25,9 @@ pub struct Trusted<'a> {
 pub struct Findings {
     pub draw: Draw,
     pub outcomes: BTreeMap<EntryOutcome, u64>,
-    /// Where the trusted ticket stands in the whole line, from 1.
+    /// The trusted ticket as it is listed, which only its entrant can vouch for.
+    pub ticket: Option<Ticket>,
+    /// Where that ticket stands in the whole line, from 1.
     pub position: Option<usize>,
     /// Each shows that the draw was not as it must be.
     pub problems: Vec<String>,
@@ -40,38 +43,36 @@ pub async fn check(
 ) -> Result<Findings> {
     // The offer is read first, so that every unit that it shows as taken has its winner listed.
     let (offer, draw) = (client.public_offer(id).await?, client.draw(id).await?);
-    let mut findings = Findings {
-        outcomes: BTreeMap::new(),
-        position: None,
-        problems: randomness_problems(&offer, &draw, trusted.chain),
-        not_ruled_out: Vec::new(),
-        draw,
-    };
-    if findings.draw.digest.is_none() {
+    let mut problems = randomness_problems(&offer, &draw, trusted.chain);
+    if trusted.digest.is_some() && trusted.digest != draw.digest {
+        problems.push("the digest is not the one that you noted".to_owned());
+    }
+    if trusted.round.is_some() && trusted.round != draw.beacon.as_ref().map(|it| it.round) {
+        problems.push("the round is not the one that you noted".to_owned());
+    }
+    let (outcomes, ticket, position, not_ruled_out) = Default::default();
+    let mut findings = Findings { draw, outcomes, ticket, position, problems, not_ruled_out };
+    let draw = &findings.draw;
+    if draw.digest.is_none() {
         return Ok(findings);
     }
-    let mut line = read_line(client, id, &findings.draw, progress).await?;
-    let unserved = Vec::from_iter(line.iter().map(is_unserved));
-    let mut passed_over = award_problems(&offer, &findings.draw, &line, &unserved);
+    let mut line = read_line(client, id, draw, progress).await?;
+    let mut passed_over = award_problems(&offer, draw, &line, &line);
     if !passed_over.is_empty() {
-        // An entry may have won, or left, after its page was read and before a later one was.
-        // The draw itself may have been made meanwhile too.
+        // An entry may have won or left after its page was read, and the draw may have been made.
         tokio::time::sleep(LOOK_AGAIN).await;
-        if findings.draw.randomness.is_none() && client.draw(id).await?.randomness.is_some() {
+        if draw.randomness.is_none() && client.draw(id).await?.randomness.is_some() {
             return Box::pin(check(client, id, trusted, progress)).await;
         }
-        let later = read_line(client, id, &findings.draw, progress).await?;
+        let later = read_line(client, id, draw, progress).await?;
         if later.iter().map(|it| it.ticket).eq(line.iter().map(|it| it.ticket)) {
-            // Only the first reading's winners are held against those who are still unserved.
-            let is_open =
-                |(first, later): (&Ticket, &Ticket)| is_unserved(first) && is_unserved(later);
-            let unserved = Vec::from_iter(line.iter().zip(&later).map(is_open));
-            passed_over = award_problems(&offer, &findings.draw, &line, &unserved);
+            passed_over = award_problems(&offer, draw, &line, &later);
             line = later;
         }
     }
     findings.problems.extend(passed_over);
-    findings.weigh(&line, trusted);
+    findings.check_list(&line, trusted);
+    findings.not_ruled_out = doubts(&offer, &findings, &line, trusted);
     Ok(findings)
 }
 
@@ -133,39 +134,54 @@ fn is_unserved(ticket: &Ticket) -> bool {
     matches!(ticket.outcome, EntryOutcome::Waiting | EntryOutcome::Lost)
 }
 
-/// For each SKU, the first ticket that was passed over, and how.
-fn award_problems(offer: &Offer, draw: &Draw, line: &[Ticket], unserved: &[bool]) -> Vec<String> {
+/// The units of a SKU that are free, and those that are held or sold. `None` if it is not on offer.
+fn units_of(offer: &Offer, sku: &Sku) -> Option<(u64, u64)> {
+    let whole = (offer.variants.is_empty() && offer.sku == *sku)
+        .then_some((offer.available, offer.held + offer.sold));
+    let variant = offer.variants.iter().find(|variant| variant.sku == *sku);
+    variant.map(|variant| (variant.available, variant.held + variant.sold)).or(whole)
+}
+
+/// For each SKU, the first ticket that was passed over, and how. The winners of the `first` reading
+/// are held against those who are still unserved in a `later` one.
+fn award_problems(offer: &Offer, draw: &Draw, first: &[Ticket], later: &[Ticket]) -> Vec<String> {
     let mut by_sku = BTreeMap::<&Sku, Vec<_>>::new();
-    line.iter().zip(unserved).for_each(|it| by_sku.entry(&it.0.sku).or_default().push(it));
-    let problem = |(sku, tickets): (&Sku, Vec<(&Ticket, &bool)>)| {
+    first.iter().zip(later).for_each(|it| by_sku.entry(&it.0.sku).or_default().push(it));
+    let problem = |(sku, tickets): (&Sku, Vec<(&Ticket, &Ticket)>)| {
+        let Some((_, taken)) = units_of(offer, sku) else {
+            return Some(format!("tickets name the SKU {sku}, which the offer does not have"));
+        };
         let (mut smallest, mut won) = (None::<&Ticket>, 0);
-        for (ticket, is_unserved) in tickets {
-            if ticket.outcome == EntryOutcome::Won {
-                won += u64::from(ticket.quantity);
+        for (first, later) in tickets {
+            // A ticket that is voided now may have held its units when the offer was read.
+            if matches!(later.outcome, EntryOutcome::Won | EntryOutcome::Voided) {
+                won += u64::from(later.quantity);
+            }
+            if first.outcome == EntryOutcome::Won {
                 if draw.randomness.is_none() {
-                    return Some(format!("{} won before the draw was made", ticket.ticket));
+                    return Some(format!("{} won before the draw was made", first.ticket));
                 } else if let Some(ahead) =
-                    smallest.filter(|ahead| ahead.quantity <= ticket.quantity)
+                    smallest.filter(|ahead| ahead.quantity <= first.quantity)
                 {
-                    let (ahead, winner) = (ahead.ticket, ticket.ticket);
-                    return Some(format!("{winner} won, and {ahead} is ahead of it and did not"));
+                    return Some(format!(
+                        "{} won, and {} is ahead of it and did not",
+                        first.ticket, ahead.ticket
+                    ));
                 }
-            } else if *is_unserved && smallest.is_none_or(|it| ticket.quantity < it.quantity) {
-                smallest = Some(ticket);
+            } else if is_unserved(later) && smallest.is_none_or(|it| later.quantity < it.quantity) {
+                smallest = Some(later);
             }
         }
         // While a ticket waits for a single unit, no unit can go to anyone outside the draw.
-        let variant = offer.variants.iter().find(|variant| variant.sku == *sku);
-        let taken = variant.map_or(offer.held + offer.sold, |variant| variant.held + variant.sold);
         let ahead = smallest.filter(|ticket| ticket.quantity == 1 && taken > won)?.ticket;
-        Some(format!("{taken} of {sku} are taken, tickets won only {won}, and {ahead} got none"))
+        Some(format!("{taken} of {sku} are taken, tickets won at most {won}, and {ahead} got none"))
     };
     by_sku.into_iter().filter_map(problem).collect()
 }
 
 impl Findings {
-    fn weigh(&mut self, line: &[Ticket], trusted: &Trusted<'_>) {
-        let Self { draw, outcomes, position, problems, not_ruled_out } = self;
+    fn check_list(&mut self, line: &[Ticket], trusted: &Trusted<'_>) {
+        let Self { draw, outcomes, ticket, position, problems, .. } = self;
         line.iter().for_each(|ticket| *outcomes.entry(ticket.outcome).or_default() += 1);
         let listed = DrawClosing::of(line.iter().map(|it| it.ticket));
         if (listed.entries, Some(listed.digest)) != (draw.entries, draw.digest) {
@@ -177,32 +193,52 @@ impl Findings {
         if line.windows(2).any(|pair| pair[0].ticket == pair[1].ticket) {
             problems.push("a ticket is listed twice".to_owned());
         }
-        if trusted.digest.is_some() && trusted.digest != draw.digest {
-            problems.push("the digest is not the one that you noted".to_owned());
-        }
         if let Some(own) = trusted.ticket {
             let found = line.iter().position(|it| it.ticket == own);
+            *ticket = found.map(|index| line[index].clone());
             *position = found.filter(|_| draw.randomness.is_some()).map(|index| index + 1);
             problems.extend(found.is_none().then(|| format!("ticket {own} is not in the draw")));
         }
-
-        let voided = outcomes.get(&EntryOutcome::Voided).copied().unwrap_or(0);
-        let was_late = draw.closed_at >= Some(draw.randomness_at);
-        let doubts = [
-            (draw.beacon.is_none(), "that the operator chose the randomness, which is local".to_owned()),
-            (
-                draw.beacon.is_some() && trusted.digest.is_none(),
-                match was_late {
-                    true => "that entries were changed to suit the round: the digest was recorded after it",
-                    false => "that entries were changed once the round was known, which only a digest noted before it can show",
-                }
-                .to_owned(),
-            ),
-            (draw.called_off, "that the draw was called off because of its result".to_owned()),
-            (voided > 0, format!("that some of the {voided} voided tickets were voided without cause")),
-            (true, "that one person has many of the tickets".to_owned()),
-        ];
-        not_ruled_out
-            .extend(doubts.into_iter().filter(|(applies, _)| *applies).map(|(_, doubt)| doubt));
     }
+}
+
+/// What an operator could have done without making the draw unsound.
+fn doubts(
+    offer: &Offer,
+    findings: &Findings,
+    line: &[Ticket],
+    trusted: &Trusted<'_>,
+) -> Vec<String> {
+    let draw = &findings.draw;
+    let count = |outcome| findings.outcomes.get(&outcome).copied().unwrap_or(0);
+    let (voided, left) = (count(EntryOutcome::Voided), count(EntryOutcome::Left));
+    let winners = line.iter().filter(|ticket| ticket.outcome == EntryOutcome::Won);
+    let given_up = winners
+        .map(|it| u64::from(it.quantity))
+        .sum::<u64>()
+        .saturating_sub(offer.held + offer.sold);
+    let fits = |ticket: &Ticket| {
+        units_of(offer, &ticket.sku).is_some_and(|(free, _)| free >= ticket.quantity.into())
+    };
+    let is_withheld =
+        draw.randomness.is_some() && line.iter().any(|it| is_unserved(it) && fits(it));
+    let is_unnoted = draw.beacon.is_some() && (trusted.digest.is_none() || trusted.round.is_none());
+    let doubts = [
+        (draw.beacon.is_none(), "that the operator chose the randomness, which is local".to_owned()),
+        (
+            is_unnoted,
+            "that the entries or the round were chosen afterwards. Only a digest and a round that were noted in time can show that".to_owned(),
+        ),
+        (
+            draw.beacon.is_some() && draw.closed_at >= Some(draw.randomness_at),
+            "that the entries were chosen to suit the round, since the digest was recorded after it".to_owned(),
+        ),
+        (draw.called_off, "that the draw was called off because of its result".to_owned()),
+        (is_withheld, "that units were held back because of the result: some are free that a ticket could take".to_owned()),
+        (given_up > 0, format!("that winners were given too little time to pay: {given_up} won units came back")),
+        (voided > 0, format!("that some of the {voided} voided tickets were voided without cause")),
+        (left > 0, format!("that some of the {left} tickets listed as left did not leave")),
+        (true, "that one person has many of the tickets".to_owned()),
+    ];
+    doubts.into_iter().filter(|(applies, _)| *applies).map(|(_, doubt)| doubt).collect()
 }

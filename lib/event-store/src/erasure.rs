@@ -7,7 +7,7 @@ use sqlx::postgres::PgRow;
 
 use crate::{CommitError, PersonalData, Result, sql::Columns};
 
-/// Events whose orders' details are deleted in one statement.
+/// Events whose orders' details are deleted, and recorded as erased, in one statement.
 const STRETCH: i64 = 20_000;
 
 #[derive(Clone, Debug)]
@@ -53,11 +53,14 @@ impl PersonalData {
         erasure(&self.db.commit_one(query).await?).map_err(CommitError::Unknown)
     }
 
-    /// Some of the offers that settled over `age` ago and have had events since their details were
-    /// last erased, each with its version.
+    /// Some of the offers that settled over `age` ago and whose details have not been erased since
+    /// they last changed, each with its version.
     pub async fn offers_to_erase(&self, age: Duration) -> Result<Vec<(StreamId, u64)>> {
         let sql = "SELECT stream, version FROM heads h JOIN cursors USING (stream)
-                   WHERE NOT listed AND erased < version AND EXISTS (
+                   WHERE NOT listed AND erased < version AND (erased = 0 OR EXISTS (
+                       SELECT FROM blocks WHERE stream = h.stream AND type = 'order_details_changed'
+                         AND version > erased OFFSET 0))
+                   AND EXISTS (
                        SELECT FROM blocks WHERE stream = h.stream AND type = 'offer_settled'
                          AND at <= now() - make_interval(secs => $1) OFFSET 0)
                    LIMIT 1000";
@@ -73,16 +76,17 @@ impl PersonalData {
                     LATERAL (SELECT ctid FROM order_details
                              WHERE buyer_hash = hashtext(o.buyer) AND stream = $1 AND order_id = o.id OFFSET 0) d
                     WHERE b.stream = $1 AND b.version > $2 AND b.version <= $3 AND o.buyer IS NOT NULL))
-                RETURNING 1)
+                RETURNING 1),
+            recorded AS (INSERT INTO erasures (stream, actor, orders)
+                         SELECT $1, 'worker', count(*) FROM erased HAVING count(*) > 0)
             SELECT count(*) FROM erased";
-        let record = "WITH moved AS (UPDATE cursors SET erased = greatest(erased, $2) WHERE stream = $1)
-                      INSERT INTO erasures (stream, actor, orders) SELECT $1, 'worker', $3 WHERE $3 > 0";
+        let finish = "UPDATE cursors SET erased = greatest(erased, $2) WHERE stream = $1";
         let (version, mut orders) = (version.cast_signed(), 0);
         for after in (0..version).step_by(STRETCH as usize) {
             let query = sqlx::query(delete).bind(stream.0).bind(after).bind(after + STRETCH);
             orders += self.db.fetch_one(query).await?.count(0)?;
         }
-        let query = sqlx::query(record).bind(stream.0).bind(version).bind(orders.cast_signed());
+        let query = sqlx::query(finish).bind(stream.0).bind(version);
         self.db.fetch(query).await.map(|_| orders)
     }
 

@@ -91,6 +91,9 @@ impl Lines {
         after: Option<Digest>,
         limit: usize,
     ) -> Result<Vec<Ticket>> {
+        if !self.has_room_for(stream) {
+            return Err(Error::Overloaded);
+        }
         let line = self.read(stream, version).await?;
         let page = spawn_blocking(move || {
             let offer = line.replica.offer().filter(|offer| offer.summary().draw.is_some())?;
@@ -128,6 +131,13 @@ impl Lines {
             lines.catch_up(&mut line).await.map(|()| OwnedRwLockWriteGuard::downgrade(line))
         });
         catching_up.await.map_err(|error| Error::Unexpected(error.to_string()))?
+    }
+
+    /// Anyone may ask for tickets, so that must not keep every old draw in memory.
+    fn has_room_for(&self, stream: StreamId) -> bool {
+        let loaded = self.loaded.lock();
+        loaded.contains_key(&stream)
+            || loaded.values().map(|it| it.bytes).sum::<usize>() < self.memory_budget
     }
 
     fn shared(&self, stream: StreamId) -> Arc<RwLock<Line>> {

@@ -87,7 +87,7 @@ pub struct Ticket {
     #[schema(value_type = String)]
     pub sku: Sku,
     pub quantity: u32,
-    /// `won` stays, whatever then becomes of the order.
+    /// `won` stays, even if the order is never paid, unless staff void or cancel it.
     #[schema(value_type = schema::EntryOutcome)]
     pub outcome: EntryOutcome,
 }

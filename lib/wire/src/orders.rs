@@ -190,6 +190,8 @@ pub struct Order {
     /// What has gone back of the payment that paid for the order.
     #[schema(value_type = schema::Amount)]
     pub refunded_amount: Money,
+    /// The units of `quantity` that refunds have put back on sale. They are not to be shipped.
+    pub restocked: u32,
     /// Refunds that were reported before their payments. Left out if there are none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub early_refunds: Vec<EarlyRefund>,
@@ -240,6 +242,7 @@ impl From<domain::Order> for Order {
         let (total, paid_at, bought) = (order.total(), order.paid_at(), &order.reservation);
         let applied = order.money().payments.iter().find(|payment| payment.was_applied());
         let refunded_amount = applied.map_or(Money::ZERO, domain::Payment::refunded);
+        let restocked = order.units_restocked();
         let money = order.money.map(|money| *money).unwrap_or_default();
         Self {
             id: order.id,
@@ -259,6 +262,7 @@ impl From<domain::Order> for Order {
             paid_at,
             payments: money.payments.into_iter().map(Payment::from).collect(),
             refunded_amount,
+            restocked,
             early_refunds: money.early_refunds.into_iter().map(EarlyRefund::from).collect(),
             ticket: order.is_entry.then(|| order.id.ticket()),
             place: None,

@@ -25,7 +25,7 @@ pub struct Report {
     /// `sold` as a share of `stock`, from 0 to 1. Null without stock.
     #[schema(required)]
     pub sell_through: Option<f64>,
-    /// When an order first took the last unit.
+    /// When all of the stock was first taken.
     #[schema(value_type = Option<schema::Time>, required)]
     pub sold_out_at: Option<Timestamp>,
     /// From `starts_at` until then.

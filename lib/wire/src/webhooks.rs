@@ -37,6 +37,7 @@ pub const WEBHOOK_TYPES: &[WebhookType] = {
         ),
         of("order.partly_refunded", &[OrderPartlyRefunded], "Part of an order's payment went back"),
         of("order.refunded", &[OrderRefunded], "The last of an order's payment went back"),
+        of("order.restocked", &[OrderRestocked], "Units came back for an earlier refund"),
         of("payment.refund_due", &[PaymentRefundDue, PaymentVoided], "A payment must be refunded"),
         of("offer.settled", &[OfferSettled], "An offer is over, and its terms are final"),
         of("order.waiting", &[OrderEntered], "A buyer has joined a line. Sent only if asked for"),

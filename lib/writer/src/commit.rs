@@ -3,7 +3,7 @@
 use std::{panic::AssertUnwindSafe, time::Duration};
 
 use futures_util::FutureExt;
-use seckill_domain::{Command, Failure, PaymentOwners};
+use seckill_domain::{Failure, PaymentOwners};
 use seckill_event_store::{Access, CommitError, Error, Locked};
 use tokio::time::Instant;
 
@@ -156,10 +156,7 @@ async fn payment_owners(
     turns: &[&mut Turn],
 ) -> Result<PaymentOwners, Error> {
     let staff = turns.iter().flat_map(|turn| &turn.work.staff);
-    let payments = Vec::from_iter(staff.filter_map(|job| match &job.request.command {
-        Command::Pay(_, receipt) => Some(&receipt.payment_id),
-        _ => None,
-    }));
+    let payments = Vec::from_iter(staff.filter_map(|job| job.request.command.payment()));
     match payments.is_empty() {
         true => Ok(PaymentOwners::default()),
         false => transaction.payment_owners(&payments).await,

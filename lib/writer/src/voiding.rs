@@ -1,6 +1,6 @@
 //! Voiding many orders.
 
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, stream};
 use seckill_domain::{
     Actor, Command, Failure, Order, OrderId, OrderStatus, Reason, Refusal, VoidScope,
 };
@@ -34,21 +34,23 @@ impl Writer {
         reason: &Reason,
         scope: VoidScope,
     ) -> Result<u64, Failure> {
-        let mut voided = 0;
+        let (mut voided, mut failure) = (0, None);
         for ids in [voids.entries, voids.others] {
-            let answers = stream::iter(ids).map(|id| {
-                let request = Request::new(actor.clone(), Command::Void(id, reason.clone(), scope));
-                async {
-                    match self.order(request).await {
-                        Err(Failure::Refused(Refusal::InvalidState(_))) => Ok(0),
-                        answer => answer.map(|done| u64::from(done.changed)),
-                    }
+            let void = |id| Request::new(actor.clone(), Command::Void(id, reason.clone(), scope));
+            let mut answers =
+                stream::iter(ids).map(|id| self.order(void(id))).buffer_unordered(AT_ONCE);
+            while let Some(answer) = answers.next().await {
+                match answer {
+                    Ok(done) => voided += u64::from(done.changed),
+                    Err(Failure::Refused(Refusal::InvalidState(_))) => {}
+                    // One damaged offer does not save a buyer's other orders.
+                    Err(damage @ Failure::Internal(_)) => failure = Some(damage),
+                    // Some orders may have been voided, so "nothing was done" would be untrue.
+                    Err(_) => return Err(Failure::OutcomeUnknown),
                 }
-            });
-            let add = async |sum, one| Ok(sum + one);
-            voided = answers.buffer_unordered(AT_ONCE).try_fold(voided, add).await?;
+            }
         }
-        Ok(voided)
+        failure.map_or(Ok(voided), Err)
     }
 
     /// Voids a banned buyer's entries and unpaid orders, and returns how many.

@@ -52,9 +52,7 @@ fn may_be_formula(cell: &str) -> bool {
 fn is_dangerous_piece(piece: &str) -> bool {
     let is_harmless = start_of(piece).strip_prefix(SIGNS).is_some_and(|rest| {
         let words = rest.trim_start_matches(|digit: char| digit.is_ascii_digit());
-        words.len() < rest.len()
-            && !words.trim_start().starts_with(['+', '-', '*', '/', '&', '^'])
-            && !words.contains(['(', '（', '|', '!', '=', '['])
+        words.len() < rest.len() && !words.contains(|it| "+-*/&^%'<>=(（|![".contains(it))
     });
     may_be_formula(piece) && !is_harmless
 }
@@ -95,9 +93,16 @@ mod tests {
             assert_eq!(inert_text(same), same);
             assert_eq!(inert_json(&format!(r#"{{"a":"{same}"}}"#)), format!(r#"{{"a":"{same}"}}"#));
         }
-        for formula in
-            ["=1+1", "-1+cmd|' /C calc'!A0", "@SUM(A1)", "-2 + 3", "+1 HYPERLINK(1)", "-A1"]
-        {
+        for formula in [
+            "=1+1",
+            "-1+cmd|' /C calc'!A0",
+            "@SUM(A1)",
+            "-2 + 3",
+            "+1 HYPERLINK(1)",
+            "-A1",
+            "-1.5+A1",
+            "-1.0+'",
+        ] {
             assert_eq!(
                 inert_text(&format!("{formula};{formula}")),
                 format!("'{formula};'{formula}")

@@ -70,10 +70,7 @@ impl Table for Orders {
             Of::decimal("refunded_amount_decimal", |it| {
                 Cell::Amount(it.refunded_amount, it.currency)
             }),
-            Of::new("restocked", |order| {
-                let refunds = order.payments.iter().flat_map(|payment| &payment.refunds);
-                Cell::Whole(refunds.map(|refund| u64::from(refund.quantity)).sum())
-            }),
+            Of::new("restocked", |order| Cell::Whole(order.restocked.into())),
         ]);
         columns
     }

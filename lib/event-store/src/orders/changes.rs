@@ -1,12 +1,20 @@
 //! The orders of a whole sale that have changed since a cursor.
 
-use std::{collections::BTreeMap, fmt, str::FromStr};
+use std::{
+    collections::BTreeMap,
+    fmt,
+    str::FromStr,
+    time::{Duration, Instant},
+};
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 use seckill_domain::{BadValue, OrderStatus, StreamId};
 
 use super::{OrderFilter, OrderPage, SearchCursor};
 use crate::{Orders, Result, StreamHead, offers::BAD_CURSOR};
+
+/// A search for a rare status can read a whole offer, so after this long the rest is left for the next poll.
+const LONGEST_POLL: Duration = Duration::from_secs(1);
 
 /// The version reached in each of a sale's offers. The log has no global position, and a time
 /// would miss a commit that was slow.
@@ -55,10 +63,13 @@ impl Orders {
         let mut reached = BTreeMap::from_iter(offers.iter().map(|it| (it.stream, position(it))));
         let mut behind = offers;
         behind.retain(|offer| position(offer) < offer.head.version);
-        let (mut page, mut has_more) = (OrderPage::default(), false);
+        // When they cannot all have a turn, another goes first each time.
+        let first = reached.values().sum::<u64>() as usize % behind.len().max(1);
+        behind.rotate_left(first);
+        let (mut page, mut has_more, started) = (OrderPage::default(), false, Instant::now());
         for (done, offer) in behind.iter().enumerate() {
             let room = limit - page.orders.len() - page.unreadable.len();
-            if room == 0 {
+            if room == 0 || started.elapsed() >= LONGEST_POLL {
                 has_more = true;
                 break;
             }

@@ -13,7 +13,7 @@ use seckill_domain::{
 use super::{
     Histories, OrderFilter,
     filter::Reach,
-    fold, through,
+    fold, lost_from_index, through,
     timeline::{Kind, Moment, Timeline},
 };
 use crate::{
@@ -153,9 +153,11 @@ impl Walk<'_> {
     async fn consider_all(&mut self, places: Vec<(OrderId, SearchCursor)>) -> Result<()> {
         let mut orders = self.histories.clone().orders(array(&places, |(id, _)| *id)).await?;
         for (id, place) in places {
-            if let Some(order) = orders.remove(&id) {
-                self.consider(id, order, place);
-            }
+            self.consider(
+                id,
+                orders.remove(&id).unwrap_or_else(|| Err(lost_from_index(id))),
+                place,
+            );
         }
         Ok(())
     }
@@ -235,6 +237,7 @@ impl Walk<'_> {
         if let Some(SearchCursor::Within { offer, pin, version }) = cursor {
             if let Some(summary) = self.summary(&offer).await?
                 && !summary.orders.is_empty()
+                && (summary.version > pin || self.filter.may_match(&summary))
                 && let Some(stop) = self.stream(&summary, pin, version).await?
             {
                 return Ok(Some(stop));
