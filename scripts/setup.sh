@@ -19,6 +19,7 @@ is_installed() {
     tzdata) [ -e /usr/share/zoneinfo/Asia/Shanghai ] ;;
     firefox-esr) has firefox-esr || has firefox ;;
     chromium-driver) has chromedriver ;;
+    libreoffice-calc-nogui) has soffice ;;
     # Without user namespaces, as in many containers, Debian's Chromium needs this to run as a user.
     chromium-sandbox) [ "$(id -u)" = 0 ] || ! has apt-get || [ -e /usr/lib/chromium/chrome-sandbox ] ;;
     *) has "$1" ;;
@@ -59,6 +60,7 @@ brew_install() {
         chromium-driver) brew install --cask chromedriver ;;
         chromium) brew install --cask chromium ;;
         firefox-esr) brew install --cask firefox ;;
+        libreoffice-calc-nogui) brew install --cask libreoffice ;;
         npm) brew install node ;;
         build-essential) xcode-select --install ;;
         *) brew install "$package" ;;

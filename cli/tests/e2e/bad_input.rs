@@ -122,15 +122,28 @@ async fn each_route_in_the_openapi_document_takes_only_its_own_callers() {
         for (method, operation) in operations.as_object().unwrap() {
             let allowed: &[&str] = match (method.as_str(), path.as_str()) {
                 ("get", "/v1/time" | "/v1/offers" | "/v1/offers/{id}" | "/v1/sales") => continue,
+                ("get", "/v1/offers/{id}/draw" | "/v1/offers/{id}/draw/tickets") => continue,
+                (
+                    "get",
+                    "/v1/audit/bans" | "/v1/audit/orders/{id}" | "/v1/admin/buyers/{id}/ban",
+                ) => &["admin", "auditor", "support"],
+                ("get", path) if path.ends_with("/report") || path.ends_with("/payments") => {
+                    &["admin", "auditor", "payments"]
+                }
                 (_, path) if path.starts_with("/v1/audit") => &["admin", "auditor"],
                 (_, path) if path.ends_with("/payments") || path.ends_with("/refunds") => {
                     &["admin", "payments"]
                 }
                 (_, path) if path.ends_with("/details") || path.ends_with("/cancel") => {
-                    &["admin", "buyer"]
+                    &["admin", "support", "buyer"]
                 }
-                ("get", path) if path.starts_with("/v1/admin") && !path.contains("webhooks") => {
-                    &["admin", "payments", "fulfilment", "auditor"]
+                (_, "/v1/orders/{id}/void" | "/v1/orders/{id}/extend") => &["admin", "support"],
+                (_, path) if path.ends_with("ban") || path.ends_with("/lookalikes") => {
+                    &["admin", "support"]
+                }
+                (_, path) if path.contains("/webhooks") || path.contains("/lists") => &["admin"],
+                ("get", path) if path.starts_with("/v1/admin") => {
+                    &["admin", "payments", "fulfilment", "auditor", "support"]
                 }
                 (_, path) if path.starts_with("/v1/admin") => &["admin"],
                 _ => &["buyer"],
@@ -144,7 +157,7 @@ async fn each_route_in_the_openapi_document_takes_only_its_own_callers() {
             };
             call(app.anyone()).await.refused(401, "unauthenticated");
             call(app.bearing(&"wrong".repeat(8))).await.refused(401, "unauthenticated");
-            for who in ["buyer", "admin", "payments", "fulfilment", "auditor"] {
+            for who in ["buyer", "admin", "payments", "fulfilment", "auditor", "support"] {
                 let reply =
                     call(if who == "buyer" { app.buyer("ann") } else { app.staff(who) }).await;
                 assert_eq!(
@@ -162,7 +175,7 @@ async fn each_route_in_the_openapi_document_takes_only_its_own_callers() {
             guarded += 1;
         }
     }
-    assert_eq!(guarded, 38);
+    assert_eq!(guarded, 58);
 }
 
 #[tokio::test]

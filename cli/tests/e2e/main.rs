@@ -1,5 +1,6 @@
 //! Tests through the real binary. Each starts its own Postgres, Redis and NATS.
 
+mod audiences;
 mod audit;
 mod bad_input;
 mod browser;
@@ -9,7 +10,11 @@ mod commands;
 mod compose;
 mod damage;
 mod database;
+mod draw_checks;
+mod draws;
+mod exports;
 mod faults;
+mod finance;
 mod harness;
 mod lists;
 mod login;
@@ -21,5 +26,7 @@ mod rush;
 mod sharing;
 mod staff;
 mod stored_data;
+mod support;
 mod views;
+mod warehouse;
 mod webhooks;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::{crowd::Told, nemesis::Lost};
+use super::{crowd::Told, line::Line, nemesis::Lost};
 use crate::harness::Shop;
 
 #[derive(Default)]
@@ -17,6 +17,7 @@ struct Order {
     statuses: BTreeMap<i64, &'static str>,
     payments: HashSet<String>,
     refunds: HashSet<String>,
+    early_refunds: HashSet<String>,
 }
 
 /// An offer after one event.
@@ -27,6 +28,7 @@ struct Moment {
     limit: i64,
     held: i64,
     sold: i64,
+    awaits_draw: bool,
 }
 
 #[derive(Default)]
@@ -34,6 +36,7 @@ pub struct Log {
     /// Index 0 is before the first event, so an index is a version.
     offers: BTreeMap<String, Vec<Moment>>,
     orders: HashMap<String, Order>,
+    lines: HashMap<String, Line>,
     /// For each offer and buyer, the units counted against the limit from each version on.
     buyers: HashMap<(String, String), BTreeMap<i64, i64>>,
     /// By webhook id: the type and the version.
@@ -61,7 +64,7 @@ fn ulid(uuid: &str) -> String {
 
 impl Log {
     pub fn read(shop: &Shop) -> Self {
-        let sql = "SELECT json_build_object('offer', offer_id, 'version', e.version, 'type', type, 'order', order_id, 'buyer', buyer_id,
+        let sql = "SELECT json_build_object('offer', offer_id, 'version', e.version, 'type', type, 'order', order_id, 'actor', actor, 'buyer', buyer_id,
                        'at', (extract(epoch FROM at) * 1000)::bigint, 'data', data, 'hash', encode(e.hash, 'hex'))
                    FROM events e JOIN offers USING (stream) ORDER BY offer_id, e.version";
         let mut log = Self::default();
@@ -86,8 +89,12 @@ impl Log {
             return Err("a gap in the versions");
         }
         let moment = moments.last_mut().unwrap();
+        let line = self.lines.entry(offer.clone()).or_default();
+        let in_turn = line.follow(event, moment.stock - moment.held - moment.sold);
+        moment.awaits_draw = line.awaits_draw;
         if [
             "order_created",
+            "order_won",
             "order_paid",
             "order_cancelled",
             "order_expired",
@@ -98,7 +105,7 @@ impl Log {
         {
             self.webhooks.insert(
                 format!("msg_{}", &text(&event["hash"])[..32]),
-                json!([kind.replacen('_', ".", 1), version]),
+                json!([kind.replacen('_', ".", 1).replace("won", "created"), version]),
             );
         }
         if let Some(terms) =
@@ -114,12 +121,18 @@ impl Log {
             let is_open = ["queued", "reserved", "awaiting_payment"].contains(&before);
             let payment = text(&data["payment_id"]) + &text(&data["payment"]["payment_id"]);
             let (after, held, sold) = match (&*kind, before) {
-                ("order_reserved", "none") => {
+                ("order_reserved" | "order_entered", "none") => {
                     (order.offer, order.buyer, order.quantity) =
                         (offer.clone(), text(&event["buyer"]), number(&data["quantity"]));
                     order.total = order.quantity * number(&data["unit_price"]);
-                    (if data["hold"] == true { "reserved" } else { "queued" }, 1, 0)
+                    match data["hold"] == true {
+                        _ if kind == "order_entered" => ("waiting", 0, 0),
+                        true => ("reserved", 1, 0),
+                        false => ("queued", 1, 0),
+                    }
                 }
+                ("order_won", "waiting") => ("awaiting_payment", 1, 0),
+                ("order_cancelled", "waiting") => ("cancelled", 0, 0),
                 ("order_created", "queued" | "reserved") => ("awaiting_payment", 0, 0),
                 ("order_cancelled", _) if is_open => ("cancelled", -1, 0),
                 ("order_expired", _) if is_open => ("expired", -1, 0),
@@ -129,7 +142,9 @@ impl Log {
                     ("paid", -i64::from(is_open), 1)
                 }
                 ("order_refunded", "paid") => ("refunded", 0, -i64::from(data["restock"] == true)),
-                ("payment_refund_due" | "payment_refunded", status) if status != "none" => {
+                ("payment_refund_due" | "payment_refunded" | "payment_refunded_early", status)
+                    if status != "none" =>
+                {
                     (status, 0, 0)
                 }
                 _ => return Err("an illegal step, such as a second release"),
@@ -140,12 +155,15 @@ impl Log {
                 "order_refunded" | "payment_refunded" => {
                     order.payments.contains(&payment) && order.refunds.insert(payment)
                 }
+                "payment_refunded_early" => order.early_refunds.insert(payment),
                 _ => true,
             };
+            let waits = i64::from(after == "waiting") - i64::from(before == "waiting");
             (moment.held, moment.sold) =
                 (moment.held + held * order.quantity, moment.sold + sold * order.quantity);
             let counted = self.buyers.entry((offer, order.buyer.clone())).or_default();
-            let units = counted.values().last().unwrap_or(&0) + (held + sold) * order.quantity;
+            let units =
+                counted.values().last().unwrap_or(&0) + (held + sold + waits) * order.quantity;
             counted.insert(version, units);
             if !is_once {
                 return Err("money counted twice");
@@ -153,15 +171,21 @@ impl Log {
                 return Err("past the buyer's limit");
             }
         }
-        if moment.held + moment.sold > moment.stock { Err("oversold") } else { Ok(()) }
+        if moment.held + moment.sold > moment.stock { Err("oversold") } else { in_turn }
     }
 
     /// Promises 1 and 5, from the log alone.
     pub fn broken_rules(&self) -> Vec<String> {
         let unended =
             self.offers.iter().filter(|(_, moments)| moments[moments.len() - 1].held != 0);
+        let unpaired = self.orders.iter().filter(|(_, order)| {
+            order.early_refunds.intersection(&order.payments).any(|id| !order.refunds.contains(id))
+        });
+        let no_winner = (self.lines["drawn"].winners == 0).then(|| "no entry ever won".to_owned());
         unended
             .map(|(offer, _)| format!("{offer} still holds units"))
+            .chain(unpaired.map(|(id, _)| format!("order {id} lost a refund that came early")))
+            .chain(no_winner)
             .chain(self.problems.clone())
             .collect()
     }
@@ -203,12 +227,12 @@ impl Log {
                         false => self.confirms(told),
                     }
                 }
-                (409, "sold_out" | "insufficient_stock" | "limit_reached") => {
+                (409, "sold_out" | "insufficient_stock" | "limit_reached" | "draw_only") => {
                     refusals += 1;
                     self.justifies(told, floor)
                 }
                 (409, "invalid_state") if told.what != "reserve" => Ok(()),
-                (404, _) if told.what == "refund" || is_lost(told.known_since, told.sent) => Ok(()),
+                (404, _) if is_lost(told.known_since, told.sent) => Ok(()),
                 _ => Err("an answer that this request should never get"),
             };
             problems.extend(verdict.err().map(|problem| format!("{problem}: {told:?}")));
@@ -257,7 +281,10 @@ impl Log {
         }
         let is_logged = match told.what {
             "pay" => order.payments.contains(&text(&told.request["payment_id"])),
-            "refund" => order.refunds.contains(&text(&told.request["payment_id"])),
+            "refund" => {
+                let logged = if told.status == 202 { &order.early_refunds } else { &order.refunds };
+                logged.contains(&text(&told.request["payment_id"]))
+            }
             "cancel" => told.data["status"] == "cancelled" || told.data["status"] == "expired",
             _ => true,
         };
@@ -274,6 +301,7 @@ impl Log {
             .skip(floor as usize)
             .take_while(|(_, moment)| moment.at <= told.answered);
         let holds = |(version, moment): (i64, &Moment)| match &*told.error {
+            "draw_only" => moment.awaits_draw,
             "sold_out" => moment.held + moment.sold == moment.stock,
             "insufficient_stock" => {
                 (1..wanted).contains(&(moment.stock - moment.held - moment.sold))

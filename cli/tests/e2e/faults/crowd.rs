@@ -1,4 +1,4 @@
-//! Clients that buy, retry, poll, pay, cancel, refund and restock, and note what they were told.
+//! Clients that buy, enter, retry, poll, pay, cancel, refund and restock, and note what they were told.
 
 use std::{
     sync::{
@@ -17,8 +17,9 @@ use super::{nemesis::Site, now};
 use crate::harness::*;
 
 const CLIENTS: u64 = 12;
-/// `plenty` has a few buyers, who meet their limit; `scarce` is sold out most of the time.
-const OFFERS: [&str; 2] = ["plenty", "scarce"];
+/// `plenty` has a few buyers, who meet their limit; `scarce` is sold out most of the time;
+/// `drawn` has a draw among the first faults, and then a waiting list.
+const OFFERS: [&str; 3] = ["plenty", "scarce", "drawn"];
 
 /// One request and its outcome.
 #[derive(Debug)]
@@ -84,11 +85,15 @@ pub struct Crowd {
 
 impl Crowd {
     pub async fn gather(site: &Site, seed: u64) -> Self {
-        for (id, stock, limit) in [(OFFERS[0], 1_000_000, 3), (OFFERS[1], 5, 2)] {
+        for (id, stock, limit) in [(OFFERS[0], 1_000_000, 3), (OFFERS[1], 5, 2), (OFFERS[2], 6, 2)]
+        {
             let terms = json!({ "per_buyer_limit": limit, "payment_window_seconds": 1, "ends_at": at(86_400) });
             let mut terms = with(offer(id, stock), terms);
             // The crowd is a few buyers, who let many orders lapse.
             terms["max_lapsed_orders"] = Value::Null;
+            if id == "drawn" {
+                (terms["draw"], terms["waiting_list"]) = (json!({ "at": at(6) }), true.into());
+            }
             site.commands()[0].put_on_sale(terms).await;
         }
         let (mut clients, leave) = (JoinSet::new(), Arc::<AtomicBool>::default());
@@ -155,7 +160,7 @@ impl Client {
         // The pool of buyers drifts, so that there are always some below their limit.
         let buyer = format!("buyer-{}", now() / 200 + self.random.random_range(0..8));
         let ask = |what, request| Told::new(what, offer, &buyer, request);
-        if offer == "scarce" && self.random.random_bool(0.1) {
+        if offer != "plenty" && self.random.random_bool(0.1) {
             let path = format!("/v1/admin/offers/{offer}");
             let stock =
                 self.insist(ask("restock", Value::Null), Method::GET, &path).await?["stock"]
@@ -169,8 +174,12 @@ impl Client {
         let code = self
             .insist(ask("code", Value::Null), Method::POST, &format!("/v1/offers/{offer}/codes"))
             .await?;
-        let request = json!({ "order_code": code["order_code"], "quantity": self.random.random_range(1..=2), "hold": self.random.random_bool(0.2) });
-        let path = format!("/v1/offers/{offer}/reservations");
+        let mut request = json!({ "order_code": code["order_code"], "quantity": self.random.random_range(1..=2), "hold": self.random.random_bool(0.2) });
+        let mut path = format!("/v1/offers/{offer}/reservations");
+        if offer == "drawn" && self.random.random_bool(0.8) {
+            request.as_object_mut()?.remove("hold");
+            path = format!("/v1/offers/{offer}/entries");
+        }
         let order = self.insist(ask("reserve", request.clone()), Method::POST, &path).await?;
         let (known_since, id) = (self.history.last()?.sent, order["id"].as_str()?);
         let about = |what, request| Told { known_since, ..ask(what, request) };
@@ -190,7 +199,8 @@ impl Client {
                     self.insist(about("pay", payment), Method::POST, &at("/payments")).await
                 }
                 17..19 => {
-                    let refund = json!({ "refund_id": payment, "payment_id": payment, "restock": self.random.random_bool(0.5) });
+                    // A refund says the same whenever it is sent, and may come before its payment.
+                    let refund = json!({ "refund_id": payment, "payment_id": payment, "restock": known_since % 2 == 0 });
                     self.insist(about("refund", refund), Method::POST, &at("/refunds")).await
                 }
                 _ => {

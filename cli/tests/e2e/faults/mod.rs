@@ -7,6 +7,7 @@
 
 mod checker;
 mod crowd;
+mod line;
 mod nemesis;
 
 use std::{collections::BTreeMap, time::Duration};
@@ -49,6 +50,7 @@ async fn the_promises_hold_through_every_kind_of_fault() {
 
     let mut history = crowd.disperse().await;
     history.append(&mut site.probes);
+    site.commands()[0].admin().act("/v1/admin/offers/drawn/pause").await.ok();
     let open = "SELECT count(*) FROM heads JOIN cursors USING (stream)
                 WHERE due_at < now() + interval '1 hour' OR notified < version OR relayed < version";
     until("every reservation has ended", async || site.shop.sql(open).unwrap() == "0").await;
