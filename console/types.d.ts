@@ -7,7 +7,7 @@ type Variant = Units & { sku: string; title: string };
 type OfferStatus = "draft" | "upcoming" | "live" | "sold_out" | "paused" | "ended";
 type OrderStatus =
   "queued" | "reserved" | "awaiting_payment" | "paid" | "refunded" | "cancelled" | "expired";
-type Role = "admin" | "payments" | "fulfilment" | "auditor";
+type Role = "admin" | "payments" | "fulfilment" | "auditor" | "support";
 
 interface Offer extends Units {
   id: string;
@@ -48,6 +48,10 @@ interface Order {
   expires_at: string;
   paid_at: string | null;
   payments: Payment[];
+  refunded_amount: number;
+  early_refunds?: EarlyRefund[];
+  ticket?: string;
+  place?: number | null;
   details?: OrderDetails;
 }
 
@@ -62,8 +66,34 @@ interface Payment {
   currency: string;
   at: string;
   status: "applied" | "refund_due" | "refunded";
-  reason: "already_paid" | "cancelled" | "wrong_currency" | "wrong_amount" | "expired" | null;
+  reason:
+    | "already_paid"
+    | "cancelled"
+    | "wrong_currency"
+    | "wrong_amount"
+    | "expired"
+    | "not_won"
+    | "voided"
+    | null;
   refund_id: string | null;
+  refunded_amount: number;
+  refunds: Refund[];
+}
+
+type Refund = { refund_id: string; amount: number; quantity: number; at: string };
+type EarlyRefund = { refund_id: string; payment_id: string; amount: number | null; at: string };
+
+interface LedgerRow extends Pick<
+  Payment,
+  "payment_id" | "refund_id" | "currency" | "at" | "reason"
+> {
+  type: "payment" | "refund" | "early_refund";
+  amount: number | null;
+  status: Payment["status"] | null;
+  refund_due: number;
+  restocked: number;
+  order_id: string;
+  buyer_id: string;
 }
 
 interface Sale {
@@ -92,6 +122,13 @@ interface Delivery {
   attempts: { at: string; status: number | null; error: string | null }[];
 }
 
+interface WebhookReceiver {
+  status: "off" | "on" | "paused" | "gone";
+  types: string[];
+  paused_until: string | null;
+  gone_at: string | null;
+}
+
 interface AuditEvent {
   version: number;
   type: string;
@@ -109,14 +146,37 @@ interface Verification {
   problems: { version: number; message: string }[];
 }
 
-interface OfferReport extends Units {
-  version: number;
+interface Figures extends Units {
+  sell_through: number | null;
+  seconds_to_sell_out: number | null;
   orders: Partial<Record<OrderStatus, number>>;
-  currency: string;
-  paid: number;
-  refunded: number;
-  refund_due: number;
+}
+
+type MoneyTotals = { currency: string } & Record<
+  "paid" | "returned" | "bounced" | "refund_due",
+  number
+>;
+
+interface OfferReport extends Figures, MoneyTotals {
+  offer_id: string;
+  sku: string;
+  title: string;
+  version: number;
   other_currencies: { currency: string; refunded: number; refund_due: number }[];
+}
+
+interface SaleReport extends Figures {
+  money: MoneyTotals[];
+  offers: OfferReport[];
+}
+
+interface Erasure {
+  id: number;
+  at: string;
+  buyer_id: string | null;
+  offer_id: string | null;
+  actor: string;
+  orders: number;
 }
 
 // The pages' own.

@@ -2,17 +2,17 @@
 
 import { refusedWith } from "../shared/api.js";
 import { draw, el } from "../shared/dom.js";
-import { money } from "../shared/money.js";
 import { backLink } from "../shared/place.js";
 import { explain, wasAbandoned } from "../shared/problems.js";
 import { button, facts, linkButton, notice } from "../shared/widgets.js";
-import { named, t } from "./language.js";
+import { t } from "./language.js";
 import { filters, readList, staffList } from "./lists.js";
 import { OFFERS, readOffer } from "./offer-api.js";
 import { offerBadges } from "./offer-state.js";
 import { count, heading, panel, twoLines, when } from "./parts.js";
 import { get } from "./staff.js";
 import { timeline } from "./timeline.js";
+import { offerTotals } from "./totals.js";
 
 /** @type {import("./parts.js").Column<Offer>[]} */
 const COLUMNS = [
@@ -36,7 +36,11 @@ export async function auditIndexView({ root, query, signal }) {
     nothing: t.noOffers,
     signal,
   });
-  root.append(heading(t.audit, t.eachHasLog), search.node, list.node);
+  root.append(
+    heading(t.audit, t.eachHasLog, linkButton("erasures", t.erasures, "#/erasures")),
+    search.node,
+    list.node,
+  );
   await list.open();
 }
 
@@ -45,7 +49,10 @@ export async function auditView({ root, id, signal }) {
   const offer = await readOffer(id, signal);
   /** @type {import("./timeline.js").ReadLog} */
   const readLog = (route, query) => get(`/v1/audit/offers/${id}/${route}`, { query, signal });
-  const [verdict, totals] = [el("div", { class: "stack", role: "status" }), el("div")];
+  const [verdict, totals] = [
+    el("div", { class: "stack", role: "status" }),
+    el("div", { class: "stack" }),
+  ];
   let damaged = false;
   /** @param {unknown} error */
   const failure = (error) =>
@@ -62,7 +69,10 @@ export async function auditView({ root, id, signal }) {
       verdict,
       verified.status === "fulfilled" ? verification(verified.value) : failure(verified.reason),
     );
-    draw(totals, report.status === "fulfilled" ? takings(report.value) : failure(report.reason));
+    draw(
+      totals,
+      report.status === "fulfilled" ? offerTotals(report.value) : failure(report.reason),
+    );
     await history.extendTo(report.status === "fulfilled" ? report.value.version : offer.version);
   }
 
@@ -101,23 +111,4 @@ function verification({ ok, version, hash, problems }) {
       [t.itsHash, el("span", { class: "code" }, hash)],
     ]),
   ];
-}
-
-/** @param {OfferReport} report */
-function takings(report) {
-  /** @param {"refunded" | "refund_due"} kind */
-  const inEachCurrency = (kind) =>
-    [report, ...report.other_currencies.filter((other) => other[kind])]
-      .map((sums) => money(sums[kind], sums.currency))
-      .join(" + ");
-  const orders = Object.entries(report.orders).map(([status, number]) =>
-    el("div", {}, t.about(named(t.status, status), count(number))),
-  );
-  return facts([
-    [t.unitsSold, t.partOf(count(report.sold), count(report.stock))],
-    [t.paid, money(report.paid, report.currency)],
-    [t.refunded, inEachCurrency("refunded")],
-    [t.refundsDue, inEachCurrency("refund_due")],
-    [t.orders, orders.length ? orders : t.none],
-  ]);
 }

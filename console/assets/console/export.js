@@ -1,16 +1,45 @@
-// Saves orders as a CSV file.
+// Saves what a search finds as a spreadsheet or a CSV file.
 
-import { ApiError } from "../shared/api.js";
+import { ApiError, search } from "../shared/api.js";
 import { el } from "../shared/dom.js";
-import { announce } from "../shared/widgets.js";
+import { markFaults, readFields } from "../shared/faults.js";
+import { problemsOf } from "../shared/problems.js";
+import { currentPath, go } from "../shared/router.js";
+import { announce, button } from "../shared/widgets.js";
 import { t } from "./language.js";
 import { download } from "./staff.js";
 
 /**
- * Saves every order that matches, not only the page in view.
- * @param {Query} query @param {string} name
+ * The buttons export what the fields say, searched for or not, and make the list agree.
+ *
+ * @param {string} name The file's, without its ending.
+ * @param {string} path
+ * @param {{node: HTMLFormElement, values: Query}} form From `filters`.
+ * @param {Query} fixed What the list asks for besides. A null leaves out that field.
  */
-export async function exportOrders(query, name) {
+export function exportButtons(name, path, form, fixed) {
+  /** @param {"xlsx" | "csv"} format */
+  function exportAsTyped(format) {
+    try {
+      const typed = readFields(form.node);
+      const wanted = Object.fromEntries(Object.entries(typed).filter(([key]) => !(key in fixed)));
+      if (search(typed) !== search(form.values)) go(currentPath() + search(wanted));
+      return save(`${name}.${format}`, path, { ...wanted, ...fixed, format });
+    } catch (error) {
+      return markFaults(form.node, problemsOf(error));
+    }
+  }
+  return [
+    button("export", t.exportXlsx, () => exportAsTyped("xlsx"), "primary"),
+    button("export-csv", t.exportCsv, () => exportAsTyped("csv")),
+  ];
+}
+
+/**
+ * Saves every row that matches, not only the page in view.
+ * @param {string} name @param {string} path @param {Query} query
+ */
+async function save(name, path, query) {
   let [bytes, shownMs] = [0, 0];
   const showProgress = () => {
     shownMs = performance.now();
@@ -24,9 +53,8 @@ export async function exportOrders(query, name) {
     },
   });
   showProgress();
-  const { body } = await download("/v1/admin/orders", { ...query, format: "csv" });
-  const csv = new Response(body?.pipeThrough(counter), { headers: { "Content-Type": "text/csv" } });
-  const file = await csv.blob().catch(() => {
+  const { body, headers } = await download(path, query);
+  const file = await new Response(body?.pipeThrough(counter), { headers }).blob().catch(() => {
     throw new ApiError(0, {});
   });
   const href = URL.createObjectURL(file);

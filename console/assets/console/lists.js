@@ -2,7 +2,7 @@
 
 import { gather, search } from "../shared/api.js";
 import { el } from "../shared/dom.js";
-import { selectField, textField } from "../shared/fields.js";
+import { selectField, textField, timeField } from "../shared/fields.js";
 import { form } from "../shared/form.js";
 import { pager } from "../shared/pager.js";
 import { go } from "../shared/router.js";
@@ -95,7 +95,14 @@ export function leadWith(first, list) {
  * @param {(values: Values) => Promise<string | undefined>} [lookUp] May name a view to go to instead.
  */
 export function filters(path, query, fields, lookUp) {
+  /** @type {Query} The instants, where the fields hold the time on the wall. */
+  const times = {};
   const body = fields.map((name) => {
+    if (name === "from" || name === "to") {
+      const time = query.get(name) ?? "";
+      const instant = (times[name] = Number.isNaN(Date.parse(time)) ? null : time);
+      return timeField(t.field[name], name, instant, { optional: true });
+    }
     if (!Array.isArray(name)) {
       return textField(t.field[name], name, {
         value: query.get(name),
@@ -116,13 +123,15 @@ export function filters(path, query, fields, lookUp) {
     done: go,
   });
   node.role = "search";
-  return { node, values: /** @type {Query} */ (Object.fromEntries(new FormData(node))) };
+  const texts = /** @type {Query} */ (Object.fromEntries(new FormData(node)));
+  return { node, values: { ...texts, ...times } };
 }
 
 /** @type {Record<string, import("../shared/fields.js").Options>} */
 export const SHAPES = {
   offer: { pattern: "[\\w\\-]{1,64}", "data-mismatch": t.mismatch.id },
   order: { pattern: "[A-Za-z0-9]{26}", "data-mismatch": t.mismatch.order },
+  payment_id: { "data-longest": 255 },
   sale: { "data-longest": 64 },
   sku: { "data-longest": 64 },
 };

@@ -12,7 +12,9 @@ import { currentPath, show, takeFromAddress } from "../shared/router.js";
 import { staffKey } from "../shared/staff-key.js";
 import { announce, button } from "../shared/widgets.js";
 import { auditIndexView, auditView } from "./audit.js";
+import { erasuresView } from "./erasures.js";
 import { t } from "./language.js";
+import { ledgerView } from "./ledger.js";
 import { editOfferView, newOfferView } from "./offer-form.js";
 import { offerView } from "./offer.js";
 import { offersView } from "./offers.js";
@@ -20,6 +22,7 @@ import { orderView } from "./order.js";
 import { ordersView } from "./orders.js";
 import { refundsView } from "./refunds.js";
 import { problemsFor } from "./refusals.js";
+import { reportsView } from "./report.js";
 import { holder, may, signIn, signOut } from "./staff.js";
 import { webhooksView } from "./webhooks.js";
 
@@ -40,9 +43,15 @@ const SECTIONS = [
     },
   },
   { name: t.orders, views: { "/orders": ordersView, "/orders/*": orderView } },
-  { name: t.refundsDue, views: { "/refunds": refundsView } },
+  { name: t.refundsDue, needs: "finance", views: { "/refunds": refundsView } },
+  { name: t.ledger, needs: "finance", views: { "/ledger": ledgerView } },
+  { name: t.reports, needs: "finance", views: { "/reports": reportsView } },
   { name: t.webhooks, needs: "manage", views: { "/webhooks": webhooksView } },
-  { name: t.audit, needs: "audit", views: { "/audit": auditIndexView, "/audit/*": auditView } },
+  {
+    name: t.audit,
+    needs: "audit",
+    views: { "/audit": auditIndexView, "/audit/*": auditView, "/erasures": erasuresView },
+  },
 ];
 
 /** @type {Record<string, View>} */

@@ -1,20 +1,21 @@
-// One order, with its payments and its events.
+// One order, with its payments and its history.
 
 import { addressLine } from "../shared/address.js";
 import { newer } from "../shared/api.js";
 import { localTime } from "../shared/clock.js";
 import { draw, el } from "../shared/dom.js";
-import { ask } from "../shared/form.js";
 import { money } from "../shared/money.js";
 import { backLink } from "../shared/place.js";
 import { keepFresh } from "../shared/poll.js";
-import { button, facts } from "../shared/widgets.js";
+import { facts } from "../shared/widgets.js";
 import { eventTable } from "./events.js";
 import { t } from "./language.js";
+import { orderActions } from "./order-actions.js";
+import { isUnpaid, isWaiting, ORDERS } from "./order-api.js";
+import { paymentPanels } from "./order-payments.js";
 import { goodsOf } from "./orders.js";
-import { heading, offerLink, panel, statusBadge, table, twoLines, when } from "./parts.js";
-import { reasonFor, refundButton } from "./refunds.js";
-import { command, get, may } from "./staff.js";
+import { count, heading, offerLink, panel, statusBadge } from "./parts.js";
+import { get, may } from "./staff.js";
 
 /** @type {AsyncView} */
 export async function orderView({ root, id, signal }) {
@@ -24,78 +25,46 @@ export async function orderView({ root, id, signal }) {
   let events = [];
 
   async function load() {
-    const order = await get(`/v1/admin/orders/${id}`, { signal });
-    if (may("audit") && events.at(-1)?.version !== order.version) {
+    const seen = await get(`${ORDERS}/${id}`, { signal });
+    if (may("history") && events.at(-1)?.version !== seen.version) {
       events = (await get(`/v1/audit/orders/${id}`, { signal })).items;
     }
-    show(order);
-  }
-
-  /**
-   * A command's answer has no details, so the last ones read stay.
-   * @param {Order} seen
-   */
-  function show(seen) {
-    known = { details: known?.details, ...newer(known, seen) };
-    render(known);
-  }
-
-  function cancel() {
-    ask({
-      title: t.cancelTheOrder,
-      body: el("p", {}, known?.status === "expired" ? t.cancelExpired : t.cancelHeld),
-      submit: () => command("POST", `/v1/orders/${id}/cancel`),
-      done: show,
-    });
-  }
-
-  /** @param {Order} order */
-  function render(order) {
-    const unpaid = ["queued", "reserved", "awaiting_payment"].includes(order.status);
-    const isFree = order.status === "paid" && order.total === 0;
-    const canCancel = unpaid || isFree || order.status === "expired";
-    /** @type {import("./parts.js").Column<Payment>[]} */
-    const columns = [
-      [t.payment, (payment) => twoLines(payment.payment_id, when(payment.at)), "wide"],
-      [
-        t.field.status,
-        (payment) => twoLines(statusBadge(payment.status), payment.refund_id ?? reasonFor(payment)),
-      ],
-      [t.amount, (payment) => money(payment.amount, payment.currency), "number"],
-      [t.actions, (payment) => refundButton(order, payment, show), "buttons"],
-    ];
+    const order = (known = newer(known, seen));
     draw(
       root,
       backLink("/orders", t.orders),
       heading(
         [t.order, " ", statusBadge(order.status)],
         order.id,
-        canCancel && may("manage") && button("cancel", t.cancelOrder, cancel),
+        may("support") && orderActions(order, load),
       ),
-      panel(
-        t.details,
-        facts([
-          [t.goods, goodsOf(order)],
-          [t.field.sku, order.sku],
-          [t.total, money(order.total, order.currency)],
-          [t.offer, offerLink(order.offer_id)],
-          [t.field.buyer, order.buyer_id],
-          [t.address, addressLine(order.details?.address)],
-          [t.metadata, order.details?.metadata && JSON.stringify(order.details.metadata)],
-          [t.reserved, localTime(order.reserved_at)],
-          [t.payBy, unpaid && localTime(order.expires_at)],
-          [t.paidAt, order.paid_at && localTime(order.paid_at)],
-        ]),
-      ),
-      order.payments.length > 0 &&
-        panel(
-          t.payments,
-          table(columns, order.payments, (payment) => payment.payment_id),
-        ),
-      events.length > 0 && panel(t.events, eventTable(events)),
+      panel(t.details, detailsOf(order, events)),
+      paymentPanels(order, load),
+      events.length > 0 && panel(t.orderHistory, eventTable(events)),
     );
   }
 
   await load();
   await keepFresh(2000, signal, load);
+}
+
+/** @param {Order} order @param {AuditEvent[]} events */
+function detailsOf(order, events) {
+  const voiding = events.find(({ type }) => type === "order_voided");
+  return facts([
+    [t.goods, goodsOf(order)],
+    [t.field.sku, order.sku],
+    [t.total, money(order.total, order.currency)],
+    [t.refunded, order.refunded_amount > 0 && money(order.refunded_amount, order.currency)],
+    [t.offer, offerLink(order.offer_id)],
+    [t.field.buyer, order.buyer_id],
+    [t.address, addressLine(order.details?.address)],
+    [t.metadata, order.details?.metadata && JSON.stringify(order.details.metadata)],
+    [order.ticket ? t.enteredAt : t.reserved, localTime(order.reserved_at)],
+    [t.entryTicket, order.ticket && el("span", { class: "code" }, order.ticket)],
+    [t.entryPlace, isWaiting(order) && (order.place ? count(order.place) : t.noPlaceYet)],
+    [t.payBy, isUnpaid(order) && order.expires_at && localTime(order.expires_at)],
+    [t.paidAt, order.paid_at && localTime(order.paid_at)],
+    [t.voidedBecause, voiding && String(voiding.data.reason)],
+  ]);
 }

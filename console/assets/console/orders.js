@@ -1,20 +1,19 @@
 // Order search and export.
 
 import { addressLine } from "../shared/address.js";
-import { refusedWith, search } from "../shared/api.js";
-import { markFaults, readFields } from "../shared/faults.js";
+import { refusedWith } from "../shared/api.js";
 import { money } from "../shared/money.js";
-import { Problem, problemsOf } from "../shared/problems.js";
-import { go } from "../shared/router.js";
-import { button } from "../shared/widgets.js";
-import { exportOrders } from "./export.js";
+import { Problem } from "../shared/problems.js";
+import { exportButtons } from "./export.js";
 import { t } from "./language.js";
 import { filters, readList, staffList } from "./lists.js";
+import { latestOrder, ORDERS } from "./order-api.js";
 import { heading, offerLink, orderLink, statusBadge, twoLines, when } from "./parts.js";
-import { command } from "./staff.js";
 
-export const ORDERS = "/v1/admin/orders";
+/** An order id leads straight to its order, so it is no part of a search. */
+const FIXED = { order: null, sort: "newest" };
 const STATUSES = [
+  "waiting",
   "queued",
   "reserved",
   "awaiting_payment",
@@ -22,6 +21,7 @@ const STATUSES = [
   "refunded",
   "cancelled",
   "expired",
+  "lost",
 ];
 
 /** @param {Order} order */
@@ -41,7 +41,7 @@ const COLUMNS = [
 /** @param {Values} values */
 async function lookUp({ order: id }) {
   if (!id) return undefined;
-  await command("GET", `${ORDERS}/${id}`).catch((error) => {
+  await latestOrder(id).catch((error) => {
     throw refusedWith(error, "not_found", "invalid_request")
       ? new Problem(t.noSuchOrder, "order")
       : error;
@@ -53,30 +53,22 @@ async function lookUp({ order: id }) {
 export async function ordersView({ root, query, signal }) {
   const id = query.get("order");
   if (id && /^\w{26}$/.test(id)) return location.replace(`#/orders/${id}`);
-  const form = filters("/orders", query, ["order", "offer", "buyer", ["status", STATUSES]], lookUp);
+  const form = filters(
+    "/orders",
+    query,
+    ["order", "buyer", "payment_id", "offer", "sale", ["status", STATUSES], "from", "to"],
+    lookUp,
+  );
   const list = staffList({
-    read: (atLeast) =>
-      readList(ORDERS, { query: { ...form.values, order: null }, signal }, atLeast),
+    read: (atLeast) => readList(ORDERS, { query: { ...form.values, ...FIXED }, signal }, atLeast),
     key: (order) => order.id,
     columns: COLUMNS,
     nothing: t.noOrders,
     signal,
   });
 
-  /** Exports what the fields say, searched for or not, and makes the list agree. */
-  function exportAsTyped() {
-    try {
-      const wanted = { ...readFields(form.node), order: null };
-      const typed = search(wanted);
-      if (typed !== search(form.values) || form.node.order.value) go(`/orders${typed}`);
-      return exportOrders(wanted, "orders.csv");
-    } catch (error) {
-      return markFaults(form.node, problemsOf(error));
-    }
-  }
-
   root.append(
-    heading(t.orders, t.exportHolds, button("export", t.exportCsv, exportAsTyped)),
+    heading(t.orders, t.exportHolds, exportButtons("orders", ORDERS, form, FIXED)),
     form.node,
     list.node,
   );

@@ -1,93 +1,68 @@
-// Money that arrived and could not pay for its order.
+// Money that arrived and must go back, oldest first.
 
-import { el } from "../shared/dom.js";
-import { checkField, textField } from "../shared/fields.js";
-import { ask } from "../shared/form.js";
+import { draw, el } from "../shared/dom.js";
 import { money } from "../shared/money.js";
-import { Problem } from "../shared/problems.js";
-import { button } from "../shared/widgets.js";
-import { exportOrders } from "./export.js";
+import { announce, button, notice } from "../shared/widgets.js";
+import { exportButtons } from "./export.js";
 import { t } from "./language.js";
-import { readList, staffList } from "./lists.js";
-import { ORDERS } from "./orders.js";
-import { heading, orderLink, twoLines, when } from "./parts.js";
-import { command, may } from "./staff.js";
+import { keyOf, LEDGER, LEDGER_FILTERS } from "./ledger.js";
+import { filters, readList, staffList } from "./lists.js";
+import { count, heading, orderLink, twoLines, when } from "./parts.js";
+import { reasonFor, refundButton } from "./refunding.js";
 
 const DUE = { refund_due: true };
+/** Each refresh adds up this many payments. More are added up only on request. */
+const ADDED_UP = 1000;
 
-/** @typedef {{order: Order, payment: Payment}} Due */
-
-/** @param {Payment} payment */
-export function reasonFor({ reason }) {
-  return reason && t.reason[reason];
+/** @param {LedgerRow[]} rows */
+function sumsOf(rows) {
+  const sums = [...Map.groupBy(rows, (row) => row.currency)].map(([currency, group]) =>
+    money(
+      group.reduce((sum, row) => sum + row.refund_due, 0),
+      currency,
+    ),
+  );
+  return sums.join(" + ");
 }
 
-/** @param {Order} order @param {Payment} payment @param {(order: Order) => unknown} done */
-export function refundButton(order, { payment_id, amount, currency, status }, done) {
-  if (!may("refund") || status === "refunded") return null;
-
-  /** The shop or a colleague may have recorded the refund since the page was drawn. */
-  async function refuseIfRefunded(addition = "") {
-    /** @type {Order} */
-    const latest = await command("GET", `${ORDERS}/${order.id}`);
-    const refundId = latest.payments.find((each) => each.payment_id === payment_id)?.refund_id;
-    if (!refundId) return;
-    await done(latest);
-    throw new Problem(`${t.alreadyRefunded(refundId)} ${addition}`);
-  }
-
-  async function open() {
-    const view = location.hash;
-    await refuseIfRefunded();
-    if (location.hash !== view) return;
-    ask({
-      title: t.recordTheRefund,
-      body: [
-        el("p", {}, t.refundFirst(money(amount, currency), payment_id)),
-        textField(t.field.refund_id, "refund_id", { "data-longest": 255 }),
-        status === "applied" && checkField(t.putBack, "restock"),
-      ],
-      async submit(values) {
-        // The server takes a repeated refund as done, and would restock nothing without a word.
-        if (values.restock) await refuseIfRefunded(t.notPutBack);
-        return command("POST", `/v1/orders/${order.id}/refunds`, { ...values, payment_id });
-      },
-      done,
-    });
-  }
-  return button("refund", t.recordRefund, open);
+/** @param {LedgerRow} row */
+function amountDue({ refund_due, amount, currency }) {
+  const whole = amount !== null && amount !== refund_due && t.ofPayment(money(amount, currency));
+  return twoLines(money(refund_due, currency), whole);
 }
 
 /** @type {AsyncView} */
-export async function refundsView({ root, signal }) {
-  /** @param {number} atLeast @returns {Promise<List<Due>>} */
-  async function read(atLeast) {
-    /** @type {List<Order>} */
-    const orders = await readList(ORDERS, { query: DUE, signal }, atLeast);
-    const items = orders.items.flatMap((order) =>
-      order.payments
-        .filter(({ status }) => status === "refund_due")
-        .map((payment) => ({ order, payment })),
-    );
-    return { ...orders, items };
+export async function refundsView({ root, query, signal }) {
+  const form = filters("/refunds", query, [...LEDGER_FILTERS]);
+  const call = { query: { ...form.values, ...DUE }, signal };
+  const summary = el("div", { class: "due" });
+
+  async function addUpAll() {
+    const { items } = await readList(LEDGER, call);
+    announce("good", t.dueInAll(count(items.length), sumsOf(items)));
   }
 
-  /** @type {import("./parts.js").Column<Due>[]} */
+  /** @param {number} atLeast @returns {Promise<List<LedgerRow>>} */
+  async function read(atLeast) {
+    const found = await readList(LEDGER, call, Math.max(atLeast, ADDED_UP));
+    const [number, sums] = [count(found.items.length), sumsOf(found.items)];
+    const sentence = found.next
+      ? [t.dueSoFar(number, sums), " ", button("add-up", t.addUpAll, addUpAll)]
+      : t.dueInAll(number, sums);
+    draw(summary, found.items.length > 0 && notice("info", sentence));
+    return found;
+  }
+
+  /** @type {import("./parts.js").Column<LedgerRow>[]} */
   const columns = [
-    [t.payment, ({ payment }) => twoLines(payment.payment_id, when(payment.at)), "wide"],
-    [t.order, ({ order }) => twoLines(orderLink(order.id), order.buyer_id), "wide"],
-    [t.why, ({ payment }) => reasonFor(payment)],
-    [t.amount, ({ payment }) => money(payment.amount, payment.currency), "number"],
-    [t.actions, ({ order, payment }) => refundButton(order, payment, list.reload), "buttons"],
+    [t.payment, (row) => twoLines(row.payment_id, when(row.at)), "wide"],
+    [t.order, (row) => twoLines(orderLink(row.order_id), row.buyer_id), "wide"],
+    [t.why, reasonFor],
+    [t.stillDue, amountDue, "number"],
+    [t.actions, (row) => refundButton(row.order_id, row.payment_id, list.reload), "buttons"],
   ];
-  const list = staffList({
-    read,
-    key: ({ order, payment }) => `${order.id} ${payment.payment_id}`,
-    columns,
-    nothing: t.noRefunds,
-    signal,
-  });
-  const exportButton = button("export", t.exportCsv, () => exportOrders(DUE, "refunds-due.csv"));
-  root.append(heading(t.refundsDue, t.refundsAre, exportButton), list.node);
+  const list = staffList({ read, key: keyOf, columns, nothing: t.noRefunds, signal });
+  const exports = exportButtons("refunds-due", LEDGER, form, DUE);
+  root.append(heading(t.refundsDue, t.refundsAre, exports), form.node, summary, list.node);
   await list.follow(3000);
 }

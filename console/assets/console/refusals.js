@@ -18,6 +18,18 @@ const RULES = [
   [/froze at approval/, () => t.rule.frozen],
   [/already refunded, as (.+)\./, t.alreadyRefunded],
   [/already refunded another payment/, () => t.rule.refundIdUsed],
+  [/only (\S+ \w+) of the payment is left/, t.rule.leftToRefund],
+  [/the order has (\d+) left to restock/, t.rule.leftToRestock],
+  [/must be more than 0/, () => t.rule.moreThanZero],
+  [/recorded with another amount or quantity/, () => t.rule.refundDiffers],
+  [/still waits for its payment/, () => t.rule.refundWaits],
+  [/has 100 refunds/, () => t.rule.tooManyRefunds],
+  [/The order is refunded\./, () => t.rule.voidRefunded],
+  [/has been paid, so it cannot be cancelled/, () => t.rule.cancelPaid],
+  [/The order is (\w+), so it has no time/, (status) => t.rule.noDeadline(named(t.status, status))],
+  [/must be after \d{4}-/, () => t.rule.laterDeadline],
+  [/within 30 days from now/, () => t.rule.deadlineTooFar],
+  [/must be after from/, () => t.rule.endsAfterStart],
 ];
 
 /** @param {{code: string, message: string}} refusal */

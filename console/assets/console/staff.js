@@ -11,13 +11,20 @@ export let holder = null;
 /**
  * Besides admin, which may do everything. The server decides; this only hides what it would refuse.
  */
-const ALSO_ALLOWED = { manage: null, refund: "payments", audit: "auditor" };
+const ALSO_ALLOWED = {
+  manage: [],
+  support: ["support"],
+  history: ["support", "auditor"],
+  refund: ["payments"],
+  finance: ["payments", "auditor"],
+  audit: ["auditor"],
+};
 
 /** @typedef {keyof typeof ALSO_ALLOWED} Permission */
 
 /** @param {Permission} action */
 export function may(action) {
-  return holder !== null && ["admin", ALSO_ALLOWED[action]].includes(holder.role);
+  return holder !== null && ["admin", ...ALSO_ALLOWED[action]].includes(holder.role);
 }
 
 /** @param {string} token */

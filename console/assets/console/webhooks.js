@@ -1,16 +1,15 @@
 // What the shop has been told, and what it has not.
 
-import { el } from "../shared/dom.js";
+import { draw, el } from "../shared/dom.js";
 import { ask } from "../shared/form.js";
 import { button } from "../shared/widgets.js";
 import { t } from "./language.js";
-import { filters, leadWith, readList, staffList } from "./lists.js";
+import { filters, readList, staffList } from "./lists.js";
 import { heading, offerLink, orderLink, statusBadge, twoLines, when } from "./parts.js";
-import { command } from "./staff.js";
+import { command, get } from "./staff.js";
+import { RECEIVER, receiverNotice } from "./webhook-receiver.js";
 
 const PATH = "/v1/admin/webhooks/deliveries";
-/** Failing deliveries are looked for among this many of the latest pending ones. */
-const PENDING_SEARCHED = 1000;
 
 /**
  * The API calls a delivery pending for as long as it is still tried.
@@ -40,15 +39,18 @@ export async function webhooksView({ root, query, signal }) {
     ["status", ["pending", "delivered", "failed"]],
   ]);
 
+  // Failed also lists those that are still being tried.
+  const failing = search.values.status === "failed" && { status: null, failing: true };
+  const receiver = el("div", { class: "receiver" });
+
   /** @param {number} atLeast @returns {Promise<List<Delivery>>} */
   async function read(atLeast) {
-    const found = await readList(PATH, { query: search.values, signal }, atLeast);
-    if (search.values.status !== "failed") return found;
-    const pending = { query: { ...search.values, status: "pending" }, signal };
-    return leadWith(
-      (await readList(PATH, pending, PENDING_SEARCHED)).items.filter(isFailing),
-      found,
-    );
+    const [state, found] = await Promise.all([
+      get(RECEIVER, { signal }),
+      readList(PATH, { query: { ...search.values, ...failing }, signal }, atLeast),
+    ]);
+    draw(receiver, receiverNotice(state, list.reload));
+    return found;
   }
 
   /** @param {Delivery} delivery */
@@ -92,6 +94,6 @@ export async function webhooksView({ root, query, signal }) {
     ],
   ];
   const list = staffList({ read, key: ({ id }) => id, columns, nothing: t.noDeliveries, signal });
-  root.append(heading(t.webhooks, t.webhooksKeepId), search.node, list.node);
+  root.append(heading(t.webhooks, t.webhooksKeepId), receiver, search.node, list.node);
   await list.follow(2000);
 }

@@ -99,6 +99,12 @@ async fn every_console_page_passes_inspection() {
     let (_, order) = awkward_order(&app).await;
     app.pay(&order, "first").await.ok();
     app.pay(&order, &"second".repeat(10)).await.ok();
+    for (refund_id, payment_id, status) in
+        [("back".repeat(15), "first", 200), ("early".into(), "third", 202)]
+    {
+        let refund = json!({"refund_id": refund_id, "payment_id": payment_id, "amount": 100});
+        app.admin().post(&format!("/v1/orders/{order}/refunds"), &refund).await.expect(status);
+    }
     let browser = Browser::start(&app.url).await;
     browser.visit("/console").await;
     browser.sees("h1", "Operator console").await;
@@ -113,6 +119,10 @@ async fn every_console_page_passes_inspection() {
         ("orders", "orders", "tbody tr"),
         ("order", &format!("orders/{order}"), "details"),
         ("refunds", "refunds", "tbody tr"),
+        ("ledger", "ledger", "tbody tr"),
+        ("reports", "reports", "tbody tr"),
+        ("report", &format!("reports?sale={}", "W".repeat(64)), "pre"),
+        ("erasures", "erasures", ".panel.empty"),
         ("webhooks", "webhooks", "details"),
         ("logs", "audit", "tbody tr"),
         ("audit", "audit/shoes", "details"),
@@ -126,6 +136,14 @@ async fn every_console_page_passes_inspection() {
         browser.press(button).await;
         browser.sees("dialog", "").await;
         browser.inspect(&format!("console-{button}")).await;
+    }
+    browser.visit(&format!("/console#/orders/{order}")).await;
+    for button in ["correct-address", "void", "refund", "put-back"] {
+        browser.resize(1280, 800).await;
+        browser.press(button).await;
+        browser.sees("dialog", "").await;
+        browser.inspect(&format!("console-{button}")).await;
+        browser.press("dismiss").await;
     }
     browser.visit("/#/preview/shoes").await;
     browser.sees(".card", "1,999.00").await;

@@ -100,12 +100,12 @@ async fn a_refund_leaves_a_later_page_and_is_never_asked_for_twice() {
     // The shop reports the same refund while the dialog is open.
     browser.visit(&format!("/console#/orders/{}", orders[0])).await;
     browser.click("tr[data-key=first-0] [data-key=refund]").await;
-    browser.fill(&[("refund_id", "back-2")]).await;
-    browser.click("[name=restock]").await;
+    browser.fill(&[("refund_id", "back-2"), ("quantity", "1")]).await;
     let refund = json!({"refund_id": "back-2", "payment_id": "first-0"});
     app.staff("payments").post(&format!("/v1/orders/{}/refunds", orders[0]), &refund).await.ok();
-    browser.press("confirm").await;
-    browser.sees("dialog .bad", "Do not refund it again. No units were put back").await;
+    browser.confirm().await;
+    browser.counts("tr[data-key=back-2]", 1).await;
+    assert_eq!(app.units("phone").await, [9, 0, 51]);
     browser.finish().await;
 }
 

@@ -6,6 +6,7 @@ mod buying;
 mod buying_once;
 mod chromium;
 mod content;
+mod finance;
 mod firefox;
 mod forms;
 mod handover;
@@ -15,6 +16,8 @@ mod operating;
 mod page;
 mod sales;
 mod staying_true;
+mod support;
+mod webhook_receiver;
 
 use std::collections::HashMap;
 
@@ -74,7 +77,7 @@ impl Browser {
 
     /// Exports the console's order search, and gives each row by column name.
     async fn export(&self) -> Vec<HashMap<String, String>> {
-        self.press("export").await;
+        self.press("export-csv").await;
         let file = self.downloaded("orders.csv").await;
         csv::Reader::from_reader(file.as_bytes()).deserialize().map(Result::unwrap).collect()
     }

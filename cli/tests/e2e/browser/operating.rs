@@ -64,7 +64,8 @@ async fn create_sell_and_audit(app: &Api, browser: Browser) {
 
     browser.press("audit").await;
     browser.sees(".notice", "The log is sound.").await;
-    browser.sees(".facts", "Units sold 1 of 7 Paid CN¥1,999.00").await;
+    browser.sees(".facts", "Units sold 1 of 7").await;
+    browser.sees(".facts", "Paid CN¥1,999.00").await;
     browser.sees(".moment", "offer paused by the-admin").await;
     assert_eq!(browser.count("tbody tr").await, app.events("phone").await.len());
     browser.tab_to("[type=range]").await;
@@ -131,9 +132,9 @@ async fn each_role_sees_its_own_part_and_payments_records_a_refund() {
     let browser = Browser::start(&app.url).await;
 
     for (role, menu, sees_addresses) in [
-        ("fulfilment", "Offers,Orders,Refunds due", true),
-        ("auditor", "Offers,Orders,Refunds due,Audit", false),
-        ("payments", "Offers,Orders,Refunds due", false),
+        ("fulfilment", "Offers,Orders", true),
+        ("auditor", "Offers,Orders,Refunds due,Ledger,Reports,Audit", false),
+        ("payments", "Offers,Orders,Refunds due,Ledger,Reports", false),
     ] {
         browser.open_console(role).await;
         let links = "return [...document.querySelectorAll('nav a')].map((a) => a.text).join()";

@@ -226,9 +226,12 @@ impl Browser {
 
     /// Waits for a download. Chromium gives it its name once it is whole.
     pub async fn downloaded(&self, name: &str) -> String {
+        String::from_utf8(self.downloaded_bytes(name).await).unwrap()
+    }
+
+    pub async fn downloaded_bytes(&self, name: &str) -> Vec<u8> {
         let path = self.chromium().downloads().join(name);
-        let whole =
-            async || fs::read_to_string(&path).ok().filter(|text| !text.is_empty()).ok_or(name);
+        let whole = async || fs::read(&path).ok().filter(|bytes| !bytes.is_empty()).ok_or(name);
         patiently(whole).await.expect("no such download")
     }
 }
