@@ -134,12 +134,19 @@ async fn a_sales_report_and_its_offers_totals_keep_returns_apart_from_bounced_pa
 }
 
 #[tokio::test]
-async fn an_auditor_sees_whose_details_were_erased() {
-    let (_shop, app) = Shop::open();
+async fn an_erasure_names_its_buyer_or_its_offer() {
+    let (shop, app) = Shop::open();
+    stock_up(&app, offer("phone", 5)).await;
+    // The worker makes such a record days after an offer settles.
+    shop.sql(
+        "INSERT INTO erasures (stream, actor, orders) SELECT min(stream), 'worker', 7 FROM blocks",
+    )
+    .unwrap();
     let erase = app.admin().request(Method::DELETE, "/v1/admin/buyers/ann/personal-data");
     assert_eq!(erase.send().await.unwrap().status(), 200);
     let browser = console(&app, "auditor", "audit").await;
     browser.press("erasures").await;
     browser.sees("tbody tr", "ann Buyer").await;
+    browser.sees("tbody tr", "phone Offer").await;
     browser.finish().await;
 }
