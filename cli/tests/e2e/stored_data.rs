@@ -107,7 +107,7 @@ async fn a_database_of_the_first_release_opens_whole_and_verifies() {
 async fn both_formats_verify_from_a_file() {
     let shop = Shop::new();
     let file = shop.file("export", [STORED_EXPORT, FORMAT_2_EXPORT].concat());
-    shop.run(&["audit", "verify", "--file", &file]).await.says(0, "Sound: 3 offers");
+    shop.run(&["audit", "verify", "--file", &file]).await.says(0, "Sound: 4 offers");
 }
 
 #[tokio::test]
