@@ -25,6 +25,10 @@ interface Offer extends Units {
   starts_at: string;
   ends_at: string;
   payment_window_seconds: number;
+  draw: { at: string; randomness: "local" | "drand" } | null;
+  waiting_list: boolean;
+  waiting: number;
+  restricted: boolean;
   status: OfferStatus;
   settled: boolean;
   rehearsal: boolean;
@@ -64,6 +68,39 @@ interface Payment {
   status: "applied" | "refund_due" | "refunded";
   reason: "already_paid" | "cancelled" | "wrong_currency" | "wrong_amount" | "expired" | null;
   refund_id: string | null;
+}
+
+/** An order as the storefront reads it, which may be an entry in a line. */
+interface OwnOrder extends Omit<Order, "status" | "expires_at" | "payments"> {
+  status: OrderStatus | "waiting" | "lost";
+  expires_at: string | null;
+  payments: OwnPayment[];
+  ticket?: string;
+  place?: number | null;
+}
+
+interface OwnPayment extends Omit<Payment, "reason"> {
+  reason: Payment["reason"] | "not_won" | "voided";
+  refunded_amount: number;
+}
+
+interface Draw {
+  status: "open" | "closed" | "drawn";
+  entries: number;
+  digest: string | null;
+  randomness: string | null;
+  beacon: { chain: string; round: number; signature: string | null } | null;
+  at: string;
+  closed_at: string | null;
+  randomness_at: string;
+  called_off: boolean;
+}
+
+interface Ticket {
+  ticket: string;
+  sku: string;
+  quantity: number;
+  outcome: "waiting" | "won" | "left" | "voided" | "lost";
 }
 
 interface Sale {

@@ -12,7 +12,7 @@ export function guestButton(look) {
   return button("guest-login", chinese ? "游客登录" : "Sign in as a guest", becomeGuest, look);
 }
 
-/** @param {Order} order @param {(path: string) => Promise<void>} post */
+/** @param {OwnOrder} order @param {(path: string) => Promise<void>} post */
 export function payButton(order, post) {
   const label = chinese ? "模拟付款" : "Pretend to pay";
   return button("pretend-pay", label, () => post(`/dev/orders/${order.id}/pay`), "primary large");

@@ -4,11 +4,13 @@
 import { addressLine } from "../shared/address.js";
 import { draw, el } from "../shared/dom.js";
 import { clearFaults, markFault, markFaults, readFields } from "../shared/faults.js";
-import { faultSlot, phoneField, readControl, textField, wholeField } from "../shared/fields.js";
+import { faultSlot, readControl, wholeField } from "../shared/fields.js";
 import { explain, problemsOf } from "../shared/problems.js";
 import { stored } from "../shared/storage.js";
+import { addressFields } from "./address-form.js";
 import { t } from "./language.js";
 import { buyer } from "./session.js";
+import { takesEntries } from "./ways.js";
 
 const NEW_ADDRESS = "";
 const ADDRESSES_SHOWN = 3;
@@ -69,7 +71,7 @@ export function checkoutFields(offerId, sent) {
             value: sku,
             required: true,
             checked,
-            disabled: !available && !checked,
+            disabled: !available && !checked && !takesEntries(offer),
           }),
           el("b", {}, title),
           el("small", {}, available ? t.left(available) : t.phase.sold_out),
@@ -106,12 +108,6 @@ export function checkoutFields(offerId, sent) {
         el("input", { type: "radio", name: "earlier", value, checked }),
         label,
       );
-    /** @param {string} name @param {string} autocomplete @param {number} longest */
-    const rules = (name, autocomplete, longest) => ({
-      value: typed[name],
-      autocomplete,
-      "data-longest": longest,
-    });
     return el(
       "fieldset",
       { "data-key": "delivery" },
@@ -127,9 +123,7 @@ export function checkoutFields(offerId, sent) {
       el(
         "fieldset",
         { class: "address", hidden: !!reused, disabled: !!reused },
-        textField(t.name, "name", rules("name", "name", 100)),
-        phoneField(t.phone, "phone", rules("phone", "tel", 30)),
-        textField(t.address, "address", rules("address", "street-address", 500)),
+        addressFields(typed),
       ),
     );
   }
@@ -143,6 +137,7 @@ export function checkoutFields(offerId, sent) {
       return reusedAddress() ?? (name && phone && address ? { name, phone, address } : null);
     },
     quantity: () => quantityOrFault().quantity,
+    sku: skuIn,
     /** @param {Offer} offer @param {boolean} locked */
     render(offer, locked) {
       node.disabled = locked;

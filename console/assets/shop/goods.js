@@ -4,6 +4,7 @@ import { now, shortTime } from "../shared/clock.js";
 import { el } from "../shared/dom.js";
 import { money } from "../shared/money.js";
 import { t } from "./language.js";
+import { isDrawOpen, wayToGet } from "./ways.js";
 
 const PLACEHOLDER = "/assets/shop/placeholder.svg";
 
@@ -71,12 +72,17 @@ export function priceTag({ price, list_price, currency }) {
 /** @param {Offer} offer */
 export function stockBar(offer) {
   if (phaseOf(offer) === "upcoming") return el("p", { class: "stock" }, t.onOffer(offer.available));
+  if (isDrawOpen(offer) && phaseOf(offer) !== "ended") {
+    const entered = el("b", {}, t.entered(offer.waiting));
+    return el("p", { class: "stock" }, el("span", {}, t.onOffer(offer.available)), entered);
+  }
   const percent = offer.stock ? Math.floor((100 * (offer.held + offer.sold)) / offer.stock) : 100;
   return el(
     "p",
     { class: "stock" },
     el("progress", { max: 100, value: percent, "aria-hidden": true }),
     el("span", {}, t.claimed(percent)),
+    offer.waiting > 0 && el("span", {}, t.inLine(offer.waiting)),
     el("b", {}, t.left(offer.available)),
   );
 }
@@ -112,15 +118,38 @@ export function windowCountdown(offers) {
   return countdown(t.endsIn, Math.max(...running.map((offer) => Date.parse(offer.ends_at))));
 }
 
-/** @param {Offer} offer */
-export function buyLabel(offer) {
+/**
+ * Whether a buyer can act now, in this way.
+ * @param {Offer} offer
+ */
+export function isOnOffer(offer, way = wayToGet(offer)) {
   const phase = phaseOf(offer);
-  return phase === "live" ? t.buy : t.phase[phase];
+  if (way === "buy") return phase === "live";
+  return way !== "await_draw" && (phase === "live" || phase === "sold_out");
+}
+
+/** @param {Offer} offer */
+export function buyLabel(offer, way = wayToGet(offer)) {
+  const phase = phaseOf(offer);
+  return phase === "live" || isOnOffer(offer, way) ? t.way[way] : t.phase[phase];
+}
+
+/**
+ * What sets the offer apart from a plain sale to anyone.
+ * @param {Offer} offer
+ */
+export function traits(offer) {
+  const { draw, waiting_list, restricted } = offer;
+  return [
+    draw && (isDrawOpen(offer) ? t.drawUntil(shortTime(draw.at)) : t.drawClosed),
+    waiting_list && t.waitingList,
+    restricted && t.restricted,
+  ].flatMap((trait) => (trait ? [el("li", { class: "trait" }, trait)] : []));
 }
 
 /** @param {Offer} offer */
 export function card(offer, href = `#/offers/${offer.id}`) {
-  const phase = phaseOf(offer);
+  const [phase, marks] = [phaseOf(offer), traits(offer)];
   return el(
     "a",
     { class: "card", href, "data-key": offer.id, "data-phase": phase },
@@ -130,10 +159,11 @@ export function card(offer, href = `#/offers/${offer.id}`) {
       { class: "card-text" },
       el("h2", {}, offer.title),
       priceTag(offer),
+      marks.length > 0 && el("ul", { class: "terms" }, marks),
       stockBar(offer),
       el(
         "span",
-        { class: phase === "live" ? "button primary" : "button" },
+        { class: isOnOffer(offer) ? "button primary" : "button" },
         phase === "upcoming" ? t.startsAt(shortTime(offer.starts_at)) : buyLabel(offer),
       ),
     ),

@@ -37,7 +37,7 @@ export function signInPrompt(label) {
 }
 
 /**
- * @param {Order} order
+ * @param {OwnOrder} order
  * @param {(path: string) => Promise<void>} post Sends a command about the order.
  */
 export function payButton(order, post) {

@@ -10,12 +10,13 @@ import { button, linkButton, notice } from "../shared/widgets.js";
 import { signInButton, signInPrompt, viewBeforeLogin } from "./handover.js";
 import { shopName, t } from "./language.js";
 import { offerView } from "./offer.js";
-import { isUnpaid, orderView } from "./order.js";
+import { orderView } from "./order.js";
 import { ordersView } from "./orders.js";
 import { previewView } from "./preview.js";
 import { confirmWith, unconfirmed } from "./purchase.js";
 import { roundsView } from "./rounds.js";
 import { buyer, onceAsBuyer, signIn, signInLapsed, signOut, watchSession } from "./session.js";
+import { isOpen } from "./statuses.js";
 
 /** @param {View} view @returns {View} */
 function forBuyers(view) {
@@ -71,9 +72,9 @@ function notices() {
 /** A purchase whose order has been paid or has ended needs no more checking. */
 async function confirmEndedPurchases() {
   for (const offer of unconfirmed().keys()) {
-    /** @type {List<Order>} */
+    /** @type {List<OwnOrder>} */
     const { items } = await onceAsBuyer("GET", "/v1/orders", { query: { offer } });
-    items.filter((order) => order.buyer_id === buyer() && !isUnpaid(order)).forEach(confirmWith);
+    items.filter((order) => order.buyer_id === buyer() && !isOpen(order)).forEach(confirmWith);
   }
 }
 

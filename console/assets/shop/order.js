@@ -1,4 +1,4 @@
-// One order, followed from the queue to its payment.
+// One order, followed from the queue or the line to its payment.
 
 import { addressLine } from "../shared/address.js";
 import { newer, read } from "../shared/api.js";
@@ -7,34 +7,40 @@ import { draw, el } from "../shared/dom.js";
 import { ask } from "../shared/form.js";
 import { money } from "../shared/money.js";
 import { backLink } from "../shared/place.js";
-import { keepFresh } from "../shared/poll.js";
+import { Problem } from "../shared/problems.js";
 import { every } from "../shared/timers.js";
-import { button, facts, linkButton, notice } from "../shared/widgets.js";
+import { button, facts, linkButton } from "../shared/widgets.js";
+import { askForAddress } from "./address-form.js";
+import { drawPanel } from "./draw-panel.js";
+import { headline, standing } from "./entry.js";
 import { countdown, picture } from "./goods.js";
 import { payButton } from "./handover.js";
 import { t } from "./language.js";
+import { noteDigest } from "./noted-digest.js";
+import { entryPauseMs, keepFreshAtPace } from "./pace.js";
 import { confirmWith } from "./purchase.js";
+import { refundNotices } from "./refunds.js";
 import { asBuyer, onceAsBuyer } from "./session.js";
-
-/** @param {Order} order */
-export function isUnpaid({ status }) {
-  return ["queued", "reserved", "awaiting_payment"].includes(status);
-}
+import { hasNotWon, isOpen, isUnpaid } from "./statuses.js";
+import { isFinal } from "./ways.js";
 
 /**
  * An order shows without its picture if the offer cannot be read.
  * @param {string} offerId
  * @param {AbortSignal} signal
- * @returns {Promise<string | null>}
+ * @returns {Promise<Offer | null>}
  */
-export function imageOf(offerId, signal) {
-  return read(`/v1/offers/${offerId}`, { signal }).then(
-    (offer) => offer.image_url,
-    () => null,
-  );
+export function offerOf(offerId, signal) {
+  return read(`/v1/offers/${offerId}`, { signal }).catch(() => null);
 }
 
-/** @param {Order} order @param {string | null | undefined} image */
+/** @param {OwnOrder} order */
+export function timeToPay(order) {
+  const { expires_at } = order;
+  return isUnpaid(order) && expires_at !== null && countdown(t.timeToPay, Date.parse(expires_at));
+}
+
+/** @param {OwnOrder} order @param {string | null | undefined} image */
 export function orderLine(order, image) {
   return el(
     "div",
@@ -58,11 +64,16 @@ export function orderLine(order, image) {
 /** @type {AsyncView} */
 export async function orderView({ root, id, signal }) {
   const path = `/v1/orders/${id}`;
-  /** @type {Order} */
+  /** @type {OwnOrder} */
   let order = await asBuyer("GET", path, { signal });
-  /** @type {string | null} */
-  let image = null;
-  let [address, addressVersion] = ["", 0];
+  /** @type {Offer | null} */
+  let offer = null;
+  /** @type {Draw | null} */
+  let itsDraw = null;
+  /** @type {OrderDetails | null} */
+  let details = null;
+  let detailsVersion = 0;
+  const panel = drawPanel(signal);
 
   /** @param {string} to @param {unknown} [body] */
   async function post(to, body) {
@@ -80,10 +91,34 @@ export async function orderView({ root, id, signal }) {
     });
   }
 
+  function leave() {
+    ask({
+      title: t.leaveLine,
+      body: el("p", {}, t.leaveWarning),
+      dismiss: t.stayInLine,
+      async submit() {
+        // The page may be minutes behind, and the same command would give up a win.
+        order = newer(order, await onceAsBuyer("GET", path));
+        if (!hasNotWon(order)) throw new Problem(t.wonMeanwhile);
+        await post(`${path}/cancel`);
+      },
+    });
+  }
+
+  function changeAddress() {
+    askForAddress(details?.address ?? null, async (address) => {
+      details = await onceAsBuyer("PATCH", `${path}/details`, { body: { address } });
+      render();
+    });
+  }
+
   function nextStep() {
+    if (order.status === "waiting") {
+      return [standing(order, itsDraw), button("leave", t.leaveLine, leave)];
+    }
     if (!isUnpaid(order)) return linkButton("offers", t.allOffers, "#/");
     return [
-      countdown(t.timeToPay, Date.parse(order.expires_at)),
+      timeToPay(order),
       el(
         "div",
         { class: "row" },
@@ -96,7 +131,7 @@ export async function orderView({ root, id, signal }) {
   }
 
   function render() {
-    const { title, text } = t.order[order.status];
+    const { title, text } = headline(order, itsDraw);
     draw(
       root,
       backLink("/orders", t.myOrders),
@@ -105,52 +140,68 @@ export async function orderView({ root, id, signal }) {
         { class: "panel outcome", "data-status": order.status },
         el("div", { class: "mark", "aria-hidden": true }),
         el("div", { role: "status" }, el("h1", {}, title), el("p", { class: "muted" }, text)),
-        el("div", { class: "stack", role: "alert" }, order.payments.map(refundNotice)),
+        el("div", { class: "stack", role: "alert" }, order.payments.map(refundNotices)),
         nextStep(),
       ),
       el(
         "section",
         { class: "panel stack" },
-        orderLine(order, image),
+        orderLine(order, offer?.image_url),
         facts([
-          [t.deliverTo, address],
+          [t.deliverTo, addressLine(details?.address)],
           [t.orderNumber, el("span", { class: "code" }, order.id)],
-          [t.orderedAt, localTime(order.reserved_at)],
+          [t.ticket, order.ticket && el("span", { class: "code ticket" }, order.ticket)],
+          [order.ticket ? t.enteredAt : t.orderedAt, localTime(order.reserved_at)],
           [t.paidAt, order.paid_at && localTime(order.paid_at)],
         ]),
+        details && isOpen(order) && button("change-address", t.changeAddress, changeAddress),
       ),
+      itsDraw && panel.render(order, itsDraw),
     );
   }
 
   // It goes on after the order has ended: a late payment or a refund may still arrive.
   async function awaitChange() {
-    const seen = await asBuyer("GET", path, { query: { wait: 5, while: order.status }, signal });
-    order = newer(order, seen);
-    await loadAddress();
+    // Entrants are too many, and wait too long, for each to hold a request open.
+    const query = hasNotWon(order) ? {} : { wait: 5, while: order.status };
+    order = newer(order, await asBuyer("GET", path, { query, signal }));
+    if (order.ticket) await loadDraw();
+    await loadDetails();
   }
 
-  async function loadAddress() {
+  async function loadOffer() {
+    offer ??= await offerOf(order.offer_id, signal);
+  }
+
+  async function loadDraw() {
+    await loadOffer();
+    if (!offer?.draw || isFinal(itsDraw)) return;
+    /** @type {Draw} */
+    const seen = await read(`/v1/offers/${order.offer_id}/draw`, { signal });
+    itsDraw = seen;
+    noteDigest(order, seen);
+    panel.checkUnasked(order, seen);
+  }
+
+  async function loadDetails() {
     const { version } = order;
-    if (version === addressVersion) return;
-    address = addressLine((await asBuyer("GET", `${path}/details`, { signal })).address);
-    addressVersion = version;
+    if (version === detailsVersion) return;
+    details = await asBuyer("GET", `${path}/details`, { signal });
+    detailsVersion = version;
+  }
+
+  function pauseMs() {
+    return hasNotWon(order) ? entryPauseMs(order, offer, itsDraw) : 0;
   }
 
   confirmWith(order);
   root.classList.add("narrow");
+  // What a waiting entry's page says depends on its draw. A winner must be able to pay without it.
+  if (hasNotWon(order)) await loadDraw();
   await Promise.all([
     every(200, signal, render),
-    keepFresh(250, signal, awaitChange),
-    imageOf(order.offer_id, signal).then((url) => (image = url)),
-    loadAddress().catch(console.warn),
+    keepFreshAtPace(pauseMs, signal, awaitChange),
+    hasNotWon(order) || (order.ticket ? loadDraw() : loadOffer()).catch(console.warn),
+    loadDetails().catch(console.warn),
   ]);
-}
-
-/** @param {Payment} payment */
-function refundNotice({ status, amount, currency }) {
-  if (status === "applied") return null;
-  return notice(
-    "info",
-    (status === "refund_due" ? t.refundDue : t.refunded)(money(amount, currency)),
-  );
 }

@@ -4,12 +4,11 @@ import { gather } from "../shared/api.js";
 import { localTime } from "../shared/clock.js";
 import { draw, el } from "../shared/dom.js";
 import { place } from "../shared/place.js";
-import { keepFresh } from "../shared/poll.js";
 import { every } from "../shared/timers.js";
 import { badge, button, linkButton } from "../shared/widgets.js";
-import { countdown } from "./goods.js";
 import { t } from "./language.js";
-import { imageOf, isUnpaid, orderLine } from "./order.js";
+import { offerOf, orderLine, timeToPay } from "./order.js";
+import { keepFreshAtPace, ordersPauseMs } from "./pace.js";
 import { asBuyer } from "./session.js";
 
 const PAGE_SIZE = 20;
@@ -18,7 +17,7 @@ const PAGE_SIZE = 20;
 export async function ordersView({ root, signal }) {
   /** @type {Map<string, string | null>} */
   const images = new Map();
-  /** @type {List<Order>} */
+  /** @type {List<OwnOrder>} */
   let orders;
   let wanted = place.wanted ?? PAGE_SIZE;
 
@@ -30,7 +29,7 @@ export async function ordersView({ root, signal }) {
     for (const { offer_id } of orders.items) {
       if (images.has(offer_id)) continue;
       images.set(offer_id, null);
-      imageOf(offer_id, signal).then((url) => images.set(offer_id, url));
+      offerOf(offer_id, signal).then((offer) => images.set(offer_id, offer?.image_url ?? null));
     }
   }
 
@@ -39,7 +38,7 @@ export async function ordersView({ root, signal }) {
     return load();
   }
 
-  /** @param {Order} order */
+  /** @param {OwnOrder} order */
   function entry(order) {
     return el(
       "a",
@@ -51,7 +50,7 @@ export async function ordersView({ root, signal }) {
         badge(order.status, t.order[order.status].name),
       ),
       orderLine(order, images.get(order.offer_id)),
-      isUnpaid(order) && countdown(t.timeToPay, Date.parse(order.expires_at)),
+      timeToPay(order),
     );
   }
 
@@ -73,5 +72,8 @@ export async function ordersView({ root, signal }) {
 
   root.classList.add("narrow");
   await load();
-  await Promise.all([every(200, signal, render), keepFresh(3000, signal, load)]);
+  await Promise.all([
+    every(200, signal, render),
+    keepFreshAtPace(() => ordersPauseMs(orders.items), signal, load),
+  ]);
 }

@@ -2,8 +2,17 @@
 
 import { draw, el } from "../shared/dom.js";
 import { money } from "../shared/money.js";
-import { phaseOf, priceTag, showcase, stockBar, windowCountdown } from "./goods.js";
+import {
+  countdown,
+  phaseOf,
+  priceTag,
+  showcase,
+  stockBar,
+  traits,
+  windowCountdown,
+} from "./goods.js";
 import { t } from "./language.js";
+import { isDrawOpen } from "./ways.js";
 
 /**
  * @param {HTMLElement} fields
@@ -58,18 +67,23 @@ function description(offer) {
   });
   return [
     el("h1", {}, offer.title),
-    el(
-      "div",
-      { class: "deal", "data-phase": phaseOf(offer) },
-      priceTag(offer),
-      windowCountdown([offer]),
-    ),
+    el("div", { class: "deal", "data-phase": phaseOf(offer) }, priceTag(offer), nextMoment(offer)),
     stockBar(offer),
     el(
       "ul",
       { class: "terms" },
+      traits(offer),
       el("li", {}, t.limit(offer.per_buyer_limit)),
       el("li", {}, t.payWithin(payWithin)),
     ),
+    offer.restricted && el("p", { class: "rules" }, t.restrictedRules),
+    isDrawOpen(offer) && phaseOf(offer) !== "ended" && el("p", { class: "rules" }, t.drawRules),
   ];
+}
+
+/** @param {Offer} offer */
+function nextMoment(offer) {
+  const hasOpened = !["upcoming", "ended"].includes(phaseOf(offer));
+  if (!offer.draw || !isDrawOpen(offer) || !hasOpened) return windowCountdown([offer]);
+  return countdown(t.entriesCloseIn, Date.parse(offer.draw.at));
 }

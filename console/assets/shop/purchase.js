@@ -1,4 +1,4 @@
-// Buying exactly once.
+// Buying, or entering a line, exactly once.
 //
 // An order code buys once, and the same request sent again answers with the same order. So the
 // request is stored before it is sent, and until the server has said yes or no nothing else is
@@ -10,7 +10,9 @@ import { now } from "../shared/clock.js";
 import { stored } from "../shared/storage.js";
 import { asBuyer, buyer } from "./session.js";
 
-/** A list of `[offer id, request, when it was begun]`. */
+/** @typedef {"reservations" | "entries"} Route */
+
+/** A list of `[offer id, request, when it was begun, route]`. */
 function ledger() {
   return stored("localStorage", `purchases.${buyer()}`);
 }
@@ -20,48 +22,61 @@ function ledger() {
  * @returns {Map<string, Choice>}
  */
 export function unconfirmed() {
-  return new Map(entries().map(([offerId, request]) => [offerId, request]));
+  return new Map(requests().map(([offerId, request]) => [offerId, request]));
 }
 
-/** @returns {[offerId: string, request: Choice, begunMs?: number][]} */
-function entries() {
+/** @returns {[offerId: string, request: Choice, begunMs?: number, route?: Route][]} */
+function requests() {
   return buyer() === null ? [] : (ledger().get() ?? []);
+}
+
+/**
+ * Where the request that is under way was sent. The same code is refused on the other route.
+ * @param {string} offerId
+ * @returns {Route}
+ */
+function routeOf(offerId) {
+  return requests().find(([id]) => id === offerId)?.[3] ?? "reservations";
 }
 
 /** @param {string} offerId */
 function forget(offerId) {
-  const others = entries().filter(([id]) => id !== offerId);
+  const others = requests().filter(([id]) => id !== offerId);
   ledger().set(others.length ? others : null);
 }
 
 /**
  * Forgets the request that made this order, now that the buyer knows how it went.
- * @param {Order} order
+ * @param {OwnOrder} order
  */
 export function confirmWith(order) {
-  const [, request, begunMs = Infinity] = entries().find(([id]) => id === order.offer_id) ?? [];
+  const [, request, begunMs = Infinity] = requests().find(([id]) => id === order.offer_id) ?? [];
   const isItsOrder =
     request?.quantity === order.quantity &&
     (request.sku ?? order.sku) === order.sku &&
+    routeOf(order.offer_id) === (order.ticket ? "entries" : "reservations") &&
     Date.parse(order.reserved_at) >= begunMs;
   if (isItsOrder) forget(order.offer_id);
 }
 
 /**
- * Reserves `choice` at the price in `offer`, or finishes the purchase that is under way.
+ * Reserves `choice`, or enters the line for it, at the price in `offer`, or finishes the
+ * purchase that is under way.
  *
  * @param {Offer} offer As the buyer sees it.
  * @param {Choice} choice
+ * @param {Route} route
  * @param {AbortSignal} signal Must abort when the buyer changes.
- * @returns {Promise<Order>}
+ * @returns {Promise<OwnOrder>}
  */
-export async function buy(offer, choice, signal) {
+export async function buy(offer, choice, route, signal) {
   const begunMs = now();
   const fresh = unconfirmed().has(offer.id) ? null : await checkOut(offer, choice, signal);
   const body = unconfirmed().get(offer.id) ?? fresh;
-  if (body === fresh) ledger().set([...entries(), [offer.id, body, begunMs]]);
+  if (body === fresh) ledger().set([...requests(), [offer.id, body, begunMs, route]]);
+  const path = `/v1/offers/${offer.id}/${routeOf(offer.id)}`;
   try {
-    const order = await asBuyer("POST", `/v1/offers/${offer.id}/reservations`, { body, signal });
+    const order = await asBuyer("POST", path, { body, signal });
     forget(offer.id);
     return order;
   } catch (error) {

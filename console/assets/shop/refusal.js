@@ -14,6 +14,7 @@ import { t } from "./language.js";
 export function refusalText({ error, choice }, offer, allowance) {
   const variant = offer.variants.find(({ sku }) => sku === choice.sku);
   const code = codeOf(error);
+  if (code === "invalid_state") return t.noMoreEntries;
   if (code === "sold_out" && variant) return t.optionSoldOut(variant.title);
   if (code === "limit_reached" && allowance < choice.quantity) {
     return `${explain(error)} ${t.allowance(allowance)}`;

@@ -75,9 +75,10 @@ export async function roundsView({ root, query, signal }) {
 
   function render() {
     const round = rounds.find(({ name }) => name === chosen);
+    const hasDraws = goods.items().some((offer) => offer.draw);
     draw(
       hero,
-      el("div", {}, el("h1", {}, shopName), el("p", {}, t.tagline)),
+      el("div", {}, el("h1", {}, shopName), el("p", {}, hasDraws ? t.taglineWithDraws : t.tagline)),
       round ? roundCountdown(round) : windowCountdown(goods.items()),
     );
     tabs.hidden = !rounds.length && chosen === ALL;

@@ -189,8 +189,8 @@ async fn the_storefront_speaks_chinese() {
         let sentences = browser.run(&script).await;
         let mut seen = HashSet::new();
         for code in ErrorCode::ALL {
-            use ErrorCode::{AlreadyExists, MethodNotAllowed, PaymentUsed};
-            if !matches!(code, AlreadyExists | MethodNotAllowed | PaymentUsed) {
+            use ErrorCode::{AlreadyExists, EditConflict, MethodNotAllowed, PaymentUsed};
+            if !matches!(code, AlreadyExists | EditConflict | MethodNotAllowed | PaymentUsed) {
                 let sentence = sentences[code.name()].as_str();
                 assert!(sentence.is_some_and(|new| seen.insert(new)), "{code:?} in {language}");
             }
