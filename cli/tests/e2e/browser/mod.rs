@@ -1,11 +1,14 @@
 //! The storefront and the operator console, in headless Chromium, and their main journeys in
 //! Firefox too.
 
+mod after_ordering;
 mod appearance;
 mod buying;
 mod buying_once;
+mod checking_draws;
 mod chromium;
 mod content;
+mod entering;
 mod firefox;
 mod forms;
 mod handover;
