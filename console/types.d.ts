@@ -25,6 +25,14 @@ interface Offer extends Units {
   starts_at: string;
   ends_at: string;
   payment_window_seconds: number;
+  payment_grace_seconds: number;
+  draw: DrawTerms | null;
+  waiting_list: boolean;
+  waiting: number;
+  audience?: Audience;
+  note?: string;
+  closed: boolean;
+  discarded: boolean;
   status: OfferStatus;
   settled: boolean;
   rehearsal: boolean;
@@ -64,6 +72,32 @@ interface Payment {
   status: "applied" | "refund_due" | "refunded";
   reason: "already_paid" | "cancelled" | "wrong_currency" | "wrong_amount" | "expired" | null;
   refund_id: string | null;
+}
+
+type DrawTerms = { at: string; randomness: "local" | "drand" };
+type ClaimValue = string | number | boolean;
+type Audience = { claims: Record<string, ClaimValue[]> | null; list: string | null };
+type BuyerList = { name: string; size: number; updated_at: string };
+
+interface Draw {
+  status: "open" | "closed" | "drawn";
+  entries: number;
+  digest: string | null;
+  randomness: string | null;
+  beacon: { chain: string; round: number; signature: string | null } | null;
+  at: string;
+  closed_at: string | null;
+  randomness_at: string;
+  called_off: boolean;
+}
+
+interface Ban {
+  buyer_id: string;
+  banned: boolean;
+  at: string | null;
+  actor: string | null;
+  reason: string | null;
+  voided?: number;
 }
 
 interface Sale {

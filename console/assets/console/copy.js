@@ -31,6 +31,7 @@ export function askToCopy(offers, sale) {
       sale: values.sale,
       starts_at: instantOf(daysLater(offer.starts_at, days)),
       ends_at: instantOf(daysLater(offer.ends_at, days)),
+      draw: offer.draw && { ...offer.draw, at: instantOf(daysLater(offer.draw.at, days)) },
     }));
   }
 
@@ -92,6 +93,11 @@ const COPIED = [
   "starts_at",
   "ends_at",
   "payment_window_seconds",
+  "payment_grace_seconds",
+  "draw",
+  "waiting_list",
+  "audience",
+  "note",
   "metadata",
 ];
 

@@ -80,7 +80,8 @@ export const en = {
   partlyDone: (/** @type {number} */ done, /** @type {number} */ all) =>
     `Done for ${done} of ${all} offers.`,
   firstStart: "New start of the first offer",
-  shiftRule: "Every offer moves by the same amount and keeps its length. Ended offers stay ended.",
+  shiftRule:
+    "Every offer moves by the same amount and keeps its length. Ended offers, and those whose entries have closed, stay as they are.",
   commonEnd: "One end for all (optional)",
   copyOffer: "Copy the offer",
   copyRule: "The copies are drafts, with the same times of day and the full stock.",
@@ -113,6 +114,15 @@ export const en = {
     per_buyer_limit: "Limit per buyer",
     max_lapsed_orders: "Lapsed orders per buyer",
     payment_window_seconds: "Seconds to pay",
+    payment_grace_seconds: "Seconds of grace",
+    randomness: "How it is sold",
+    draw: "Entries close",
+    signature: "Signature",
+    waiting_list: "Waiting list",
+    audience: "Audience",
+    list: "Buyer list",
+    note: "Note",
+    q: "Title, SKU or id",
     status: "Status",
     order: "Order id",
     offer: "Offer id",
@@ -125,6 +135,11 @@ export const en = {
     price: "As buyers see it, such as 19.90",
     list_price: "Optional, shown struck out",
     sale: "Optional: the round it belongs to",
+    payment_grace_seconds:
+      "An unpaid order keeps its units this much longer, for a payment that is reported late",
+    randomness: "With drand, anyone can check that the shop did not choose the randomness",
+    list: "Optional: the name of a list under Buyers",
+    note: "Optional. Buyers never see it",
     max_lapsed_orders: "Cancelled or left unpaid, before that buyer is refused. Empty for no limit",
   },
   mismatch: {
@@ -140,6 +155,171 @@ export const en = {
     past: (/** @type {string} */ time) =>
       `It ends in the past, on ${time}. Once approved, such an offer sells nothing and soon settles for good.`,
     reopens: "This offer has ended, and will go back on sale.",
+  },
+  pauseOffer: "Pause the offer",
+  discard: "Discard",
+  discardDraft: "Discard the draft",
+  discardWarning: "It leaves the lists for good. Its log stays, so its id cannot be used again.",
+  discarded: (/** @type {string} */ title) => `“${title}” was discarded.`,
+  grace: "Grace for late payments",
+  forStaff: "For staff",
+  locked: {
+    approved: "This cannot change after approval.",
+    noVariants: "An offer that was approved without sizes cannot be given any.",
+    drawKind: "The offer has opened, so a draw cannot be added, removed or changed in kind.",
+    drawTime: "The entries have closed, so the draw is final.",
+    end: "An offer with a draw cannot be reopened once it has ended.",
+  },
+  conflict: {
+    now: (/** @type {string} */ field, /** @type {string} */ value) =>
+      `A colleague has changed “${field}” meanwhile. It is now: ${value}`,
+    removed: (/** @type {string} */ size) =>
+      `A colleague has removed “${size}” meanwhile, so your change to it will be left out.`,
+    notSaved: "Nothing was saved. Save again to replace the colleague’s values with yours.",
+    moved: (/** @type {string} */ time) =>
+      `Its start was changed to ${time} meanwhile, so it was left there.`,
+  },
+  draws: {
+    title: "Draw",
+    whoWins: "Draw and waiting list",
+    none: "First come, first served",
+    kind: {
+      local: "Draw by this server",
+      drand: "Draw by the drand beacon",
+    },
+    keepWaitingList: "Keep a waiting list after a sell-out or the draw",
+    hasWaitingList: "Yes",
+    status: {
+      open: "Taking entries",
+      closed: "Entries closed",
+      drawn: "Drawn",
+    },
+    notOpen: "Not open yet",
+    calledOff: "Called off",
+    entries: "Entries",
+    waiting: "Waiting now",
+    digest: "Digest of the tickets",
+    randomness: "Randomness",
+    round: "Beacon round",
+    chain: "Beacon chain",
+    roundDue: (/** @type {number} */ round, /** @type {string} */ time) =>
+      `The draw will be made with round ${round} of the beacon, which comes on ${time}.`,
+    awaitsRound: (/** @type {number} */ round, /** @type {string} */ time) =>
+      `The draw is waiting for its beacon. Round ${round} was due on ${time}. If the servers cannot reach drand, an admin can hand it in.`,
+    handIn: "Hand in the signature",
+    whereToFind:
+      "Copy the signature from a drand relay, such as the one below. The server takes only that of this draw’s round.",
+    signatureShape: "A signature has 96 characters, each 0 to 9 or a to f.",
+    made: "The draw has been made.",
+    pauseHolds: (/** @type {string} */ waiting) =>
+      `A pause holds the awards: nobody enters or wins until you resume. Entries keep their places, and a draw keeps its time. Waiting now: ${waiting}.`,
+    closeLoses: (/** @type {string} */ waiting) =>
+      `Every entry that is still waiting loses. Waiting now: ${waiting}.`,
+    closeCallsOff: "A draw that has not been made yet is called off.",
+  },
+  audiences: {
+    rule: "A buyer must be on the list and have every claim in their token. With neither, anyone may buy.",
+    claim: "Claim",
+    kindOfValue: "Kind of value",
+    kind: {
+      string: "Text",
+      boolean: "True or false",
+      number: "Whole number",
+    },
+    values: "Allowed values",
+    oneALine: "One on each line",
+    addClaim: "Add a claim",
+    notBoolean: (/** @type {string} */ text) => `“${text}” is neither true nor false.`,
+    notNumber: (/** @type {string} */ text) =>
+      `“${text}” is not a whole number of up to 15 digits.`,
+    or: " or ",
+    onList: (/** @type {string} */ list) => `On the list “${list}”`,
+    emptyList: (/** @type {string} */ list) =>
+      `The list “${list}” is empty or does not exist, so nobody can buy until it has buyers.`,
+  },
+  voidAll: {
+    button: "Void orders",
+    title: "Void the offer’s orders",
+    pauseFirst:
+      "Pause the offer first. Otherwise the voided units go straight back on sale, and orders that arrive meanwhile are missed.",
+    atPrice: "Ordered at this price",
+    anyPriceHint: "Empty for every price",
+    includePaid: "Void paid orders too",
+    countFirst: "Count them first",
+    noMatch: "No order or entry matches.",
+    onlyPaid: "Only paid orders match, and you have left those out.",
+    waiting: "Waiting entries",
+    unpaid: "Unpaid orders",
+    paid: "Paid orders",
+    paidStay: "Paid orders, which stay",
+    toRefund: "Becomes due for refund",
+    effect: "They are cancelled for good, and their units return. This cannot be undone.",
+    confirm: (/** @type {string} */ orders) => `Void ${orders}`,
+    done: (/** @type {string} */ orders) => `Orders and entries voided: ${orders}.`,
+  },
+  lookalikes: {
+    title: "Lookalikes",
+    areLeads:
+      "Buyers who gave the same phone or address. A family shares an address too, so look before you ban.",
+    none: "No two buyers gave the same phone or address.",
+    lookAgain: "Look again",
+    same: {
+      phone: "Same phone",
+      address: "Same address",
+    },
+    buyers: (/** @type {string} */ buyers) => `${buyers} buyers`,
+    cutShort: (/** @type {string} */ buyers) =>
+      `Only the first ${buyers} are listed and can be banned at once.`,
+    banTicked: "Ban those ticked",
+    banAll: (/** @type {string} */ buyers) => `Ban all ${buyers}`,
+    tickFirst: "Tick the buyers to ban first.",
+  },
+  bans: {
+    buyers: "Buyers",
+    lookUp: "Look up a buyer by the shop’s id for them.",
+    record: "Record of bans",
+    none: "Nobody has been banned.",
+    banned: "Banned",
+    notBanned: "Not banned",
+    lifted: "Ban lifted",
+    ban: "Ban",
+    unban: "Lift the ban",
+    banBuyers: (/** @type {number} */ buyers) =>
+      buyers === 1 ? "Ban this buyer" : `Ban ${buyers} buyers`,
+    effect:
+      "A banned buyer cannot buy or enter in any offer. Their entries and unpaid orders are voided for good. Paid orders stay.",
+    unbanEffect: "The buyer can buy again. What the ban voided stays void.",
+    reason: "Reason",
+    reasonHint: "It is recorded for good, so leave out names, phones and addresses",
+    partlyDone: (/** @type {number} */ done, /** @type {number} */ all) =>
+      `Banned ${done} of ${all} buyers. Confirm again to try the rest.`,
+    done: (/** @type {string} */ buyers, /** @type {string} */ voided) =>
+      `Buyers banned: ${buyers}. Orders and entries voided: ${voided}.`,
+  },
+  buyerLists: {
+    title: "Buyer lists",
+    are: "An offer can be kept for the buyers on a list.",
+    none: "There are no lists yet.",
+    empty: "Nobody is on this list.",
+    name: "Name of the list",
+    size: "Buyers",
+    changed: "Last changed",
+    create: "New list",
+    add: "Add buyers",
+    remove: "Remove buyers",
+    ids: "Buyer ids",
+    idsHint: "Paste one on each line",
+    pasted: (/** @type {string} */ ids) => `Different ids: ${ids}`,
+    severalInLine: (/** @type {string} */ line) =>
+      `“${line}” will be taken as one id. If it is several, put each on its own line.`,
+    partlyDone: (/** @type {string} */ ids) =>
+      `The first ${ids} ids are done. It is safe to send them all again.`,
+    done: {
+      add: (/** @type {string} */ added, /** @type {string} */ others) =>
+        `Added: ${added}. On the list already: ${others}.`,
+      remove: (/** @type {string} */ removed, /** @type {string} */ others) =>
+        `Removed: ${removed}. Not on the list: ${others}.`,
+    },
   },
 
   order: "Order",
@@ -266,6 +446,7 @@ export const en = {
     paused: "Paused",
     ended: "Ended",
     closed: "Closed",
+    discarded: "Discarded",
     settled: "Settled",
     rehearsal: "Rehearsal",
     queued: "Queued",
@@ -287,6 +468,7 @@ export const en = {
     forbidden: "This key may not do that.",
     not_found: "The server has nothing with this id.",
     already_exists: "Another offer already has this id.",
+    edit_conflict: "A colleague is changing this offer too, so nothing was saved. Try again.",
     too_large: "That is more than the server accepts at once.",
     rate_limited: "That was too fast. Wait a moment and try again.",
     overloaded: "The server is too busy, and did nothing. Try again.",
@@ -303,6 +485,17 @@ export const en = {
     settled: "The offer has settled, and its terms are final.",
     draft: "The offer is a draft. Approve it first.",
     frozen: "The offer has been approved, so its currency and SKUs can no longer change.",
+    discarded: "The draft was discarded.",
+    notADraft: "The offer has been approved, so it cannot be discarded. Close it instead.",
+    ended: "The offer has ended.",
+    drawInWindow: "Entries must close after the start and before the end.",
+    drawInFuture: "A draw can only be moved to a time that is still to come.",
+    roundBeforeEnd:
+      "The beacon’s round comes over 30 seconds after entries close, and the offer must end later still.",
+    drawTooEarly: "It is too early to make this draw.",
+    wrongSignature: (/** @type {string} */ round) => `This is not the signature of round ${round}.`,
+    tooManyClaims: "An audience can have up to 20 claims, each with up to 100 values.",
+    emailAsBuyer: "Use the shop’s ids for buyers, not their e-mail addresses.",
     refundIdUsed: "This refund id has already refunded another payment.",
     other: (/** @type {string} */ reason) => reason,
   },

@@ -123,6 +123,7 @@ export function filters(path, query, fields, lookUp) {
 export const SHAPES = {
   offer: { pattern: "[\\w\\-]{1,64}", "data-mismatch": t.mismatch.id },
   order: { pattern: "[A-Za-z0-9]{26}", "data-mismatch": t.mismatch.order },
+  q: { "data-longest": 200 },
   sale: { "data-longest": 64 },
   sku: { "data-longest": 64 },
 };

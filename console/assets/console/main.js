@@ -12,7 +12,10 @@ import { currentPath, show, takeFromAddress } from "../shared/router.js";
 import { staffKey } from "../shared/staff-key.js";
 import { announce, button } from "../shared/widgets.js";
 import { auditIndexView, auditView } from "./audit.js";
+import { buyerListsView, buyerListView } from "./buyer-lists.js";
+import { buyersView } from "./buyers.js";
 import { t } from "./language.js";
+import { lookalikesView } from "./lookalikes.js";
 import { editOfferView, newOfferView } from "./offer-form.js";
 import { offerView } from "./offer.js";
 import { offersView } from "./offers.js";
@@ -37,12 +40,22 @@ const SECTIONS = [
       "/offers/*": offerView,
       "/new-offer": guarded("manage", newOfferView),
       "/edit-offer/*": guarded("manage", editOfferView),
+      "/lookalikes/*": guarded("ban", lookalikesView),
     },
   },
   { name: t.orders, views: { "/orders": ordersView, "/orders/*": orderView } },
   { name: t.refundsDue, views: { "/refunds": refundsView } },
   { name: t.webhooks, needs: "manage", views: { "/webhooks": webhooksView } },
   { name: t.audit, needs: "audit", views: { "/audit": auditIndexView, "/audit/*": auditView } },
+  {
+    name: t.bans.buyers,
+    needs: "ban",
+    views: {
+      "/buyers": buyersView,
+      "/lists": guarded("manage", buyerListsView),
+      "/lists/*": guarded("manage", buyerListView),
+    },
+  },
 ];
 
 /** @type {Record<string, View>} */

@@ -2,14 +2,20 @@
 
 import { now } from "../shared/clock.js";
 import { el } from "../shared/dom.js";
-import { amountField, textField, timeField, wholeField } from "../shared/fields.js";
+import { amountField, checkField, textField, timeField, wholeField } from "../shared/fields.js";
 import { form } from "../shared/form.js";
 import { decimal } from "../shared/money.js";
 import { go } from "../shared/router.js";
 import { linkButton } from "../shared/widgets.js";
+import { audienceFields } from "./audience-fields.js";
+import { readBuyerLists } from "./buyer-lists.js";
+import { drawFields, drawOf } from "./draw-fields.js";
 import { t } from "./language.js";
+import { linesField } from "./lines-field.js";
 import { SHAPES } from "./lists.js";
-import { differences, editOffer, newOfferId, OFFERS, readOffer } from "./offer-api.js";
+import { newOfferId, OFFERS, readOffer } from "./offer-api.js";
+import { differences, offerEditor } from "./offer-edit.js";
+import { isEndFinal } from "./offer-state.js";
 import { heading, panel } from "./parts.js";
 import { command } from "./staff.js";
 import { stockFields } from "./stock-fields.js";
@@ -17,56 +23,66 @@ import { warningsAbout } from "./warnings.js";
 
 const HOUR_MS = 3_600_000;
 const LONGEST_PAYMENT_WINDOW_SECONDS = 30 * 86_400;
+const LONGEST_PAYMENT_GRACE_SECONDS = 86_400;
 
-/** @type {View} */
-export function newOfferView({ root }) {
-  root.append(heading(t.newOffer, t.startsAsDraft), offerForm(null));
+/** @type {AsyncView} */
+export async function newOfferView({ root, signal }) {
+  const lists = await readBuyerLists(signal);
+  root.append(heading(t.newOffer, t.startsAsDraft), offerForm(null, lists));
 }
 
 /** @type {AsyncView} */
 export async function editOfferView({ root, id, signal }) {
-  const offer = await readOffer(id, signal);
-  root.append(heading(t.editOffer, t.ordersKeepPrice), offerForm(offer));
+  const [offer, lists] = await Promise.all([readOffer(id, signal), readBuyerLists(signal)]);
+  root.append(heading(t.editOffer, t.ordersKeepPrice), offerForm(offer, lists));
 }
 
-/** @param {Offer | null} offer */
-function offerForm(offer) {
+/** @param {Offer | null} offer @param {BuyerList[]} lists */
+function offerForm(offer, lists) {
   const frozen = offer !== null && offer.status !== "draft";
   const stock = stockFields(offer, frozen);
+  const audience = audienceFields(offer?.audience ?? null, lists);
+  const save = offer && offerEditor(offer);
   const spareId = newOfferId();
 
   /** @param {Values} values @returns {Promise<Offer>} */
   function submit(values) {
     // Every other field has the name of one of the API's.
-    const terms = Object.fromEntries(Object.entries(values).filter(([name]) => !stock.owns(name)));
+    const isTerm = (/** @type {string} */ name) =>
+      !stock.owns(name) && !audience.owns(name) && name !== "randomness";
+    const terms = Object.fromEntries(Object.entries(values).filter(([name]) => isTerm(name)));
+    terms.draw = drawOf(values, offer);
+    terms.audience = audience.read(values);
     terms.currency = terms.currency.toUpperCase();
-    if (!offer) {
+    if (!offer || !save) {
       const variants = stock.variants(values);
       return command("POST", OFFERS, { ...terms, variants, id: terms.id ?? spareId });
     }
     const changes = differences(terms, offer);
     // The total of variants that have all been removed may equal the stock that replaces them.
     if (offer.variants.length && "stock" in terms) changes.stock = terms.stock;
-    return editOffer(offer.id, changes, stock.edits(values));
+    return save(changes, stock.edits(values));
   }
 
   return form({
     look: "stack offer-form",
     keep: `offer.${offer?.id ?? ""}`,
-    body: panels(offer, frozen, stock.node),
+    body: panels(offer, frozen, stock.node, audience.node),
     title: offer ? t.about(t.editOffer, offer.title) : t.newOffer,
     confirm: offer ? t.save : t.createDraft,
     key: "save",
     actions: linkButton("back", t.back, offer ? `#/offers/${offer.id}` : "#/offers"),
-    warnings: ({ price, list_price, ends_at, ...values }) =>
-      warningsAbout({ price, list_price, ends_at, variants: stock.variants(values) }, offer),
+    warnings: ({ price, list_price, ends_at, ...values }) => [
+      ...warningsAbout({ price, list_price, ends_at, variants: stock.variants(values) }, offer),
+      ...audience.warnings(values),
+    ],
     submit,
     done: ({ id }) => go(`/offers/${id}`),
   });
 }
 
-/** @param {Offer | null} offer @param {boolean} frozen @param {Child} stock */
-function panels(offer, frozen, stock) {
+/** @param {Offer | null} offer @param {boolean} frozen @param {Child} stock @param {Child} audience */
+function panels(offer, frozen, stock, audience) {
   const nextHour = Math.ceil(now() / HOUR_MS) * HOUR_MS;
   /** @type {Values} */
   const shown = offer
@@ -75,7 +91,12 @@ function panels(offer, frozen, stock) {
         price: decimal(offer.price, offer.currency),
         list_price: offer.list_price === null ? "" : decimal(offer.list_price, offer.currency),
       }
-    : { per_buyer_limit: 1, max_lapsed_orders: 5, payment_window_seconds: 900 };
+    : {
+        per_buyer_limit: 1,
+        max_lapsed_orders: 5,
+        payment_window_seconds: 900,
+        payment_grace_seconds: 0,
+      };
   /** @type {Record<string, string>} */
   const hints = t.hint;
   /**
@@ -87,12 +108,16 @@ function panels(offer, frozen, stock) {
   /** @param {Child[]} fields */
   const grid = (...fields) => el("div", { class: "fields" }, fields);
   const currency = { pattern: "[A-Za-z]{3}", "data-mismatch": t.mismatch.currency };
+  const approved = frozen ? { readonly: true, hint: t.locked.approved } : {};
+  const end = offer && isEndFinal(offer) ? { readonly: true, hint: t.locked.end } : {};
+  const waitingList = checkField(t.draws.keepWaitingList, "waiting_list");
+  waitingList.querySelector("input")?.toggleAttribute("checked", offer?.waiting_list ?? false);
   return [
     panel(
       t.product,
       grid(
         term(textField, "title", { "data-longest": 200 }),
-        term(textField, "sku", { ...SHAPES.sku, readonly: frozen }),
+        term(textField, "sku", { ...SHAPES.sku, ...approved }),
         term(
           textField,
           "id",
@@ -104,7 +129,7 @@ function panels(offer, frozen, stock) {
     panel(
       t.field.price,
       grid(
-        term(textField, "currency", { ...currency, readonly: frozen }),
+        term(textField, "currency", { ...currency, ...approved }),
         term(amountField, "price"),
         term(amountField, "list_price", { optional: true }),
       ),
@@ -114,12 +139,16 @@ function panels(offer, frozen, stock) {
       t.schedule,
       grid(
         timeField(t.field.starts_at, "starts_at", offer?.starts_at ?? nextHour),
-        timeField(t.field.ends_at, "ends_at", offer?.ends_at ?? nextHour + 2 * HOUR_MS),
+        timeField(t.field.ends_at, "ends_at", offer?.ends_at ?? nextHour + 2 * HOUR_MS, end),
         term(textField, "sale", { ...SHAPES.sale, optional: true }),
         term(wholeField, "per_buyer_limit", { min: 1 }),
         term(wholeField, "max_lapsed_orders", { min: 1, optional: true }),
         term(wholeField, "payment_window_seconds", { min: 1, max: LONGEST_PAYMENT_WINDOW_SECONDS }),
+        term(wholeField, "payment_grace_seconds", { max: LONGEST_PAYMENT_GRACE_SECONDS }),
       ),
     ),
+    panel(t.draws.whoWins, grid(drawFields(offer)), waitingList),
+    panel(t.field.audience, audience),
+    panel(t.forStaff, term(linesField, "note", { optional: true, "data-longest": 2000 })),
   ];
 }

@@ -7,22 +7,36 @@ import { statusBadge } from "./parts.js";
 
 /** The storefront lists an offer from this long before it opens. */
 const LOOK_AHEAD_MS = 3 * 86_400_000;
-/** The server's clock may be this far ahead of our estimate of it. */
-const CLOCK_DOUBT_MS = 2000;
 
 /** @typedef {"approve" | "pause" | "resume" | "close"} Switch */
 
-/**
- * The API calls a closed offer `ended`. It shows as one that has ended before its time.
- * @param {Offer} offer
- */
-export function isClosed({ status, ends_at }, atMs = now()) {
-  return status === "ended" && atMs + CLOCK_DOUBT_MS < Date.parse(ends_at);
+/** @param {Offer} offer */
+export function isEditable({ settled, closed }) {
+  return !settled && !closed;
 }
 
-/** @param {Offer} offer */
-export function isEditable(offer) {
-  return !offer.settled && !isClosed(offer);
+/**
+ * From now on it cannot gain or lose a draw.
+ * @param {Offer} offer
+ */
+export function hasOpened({ status, starts_at, held, sold, waiting }) {
+  return status !== "draft" && (now() >= Date.parse(starts_at) || held + sold + waiting > 0);
+}
+
+/**
+ * Its draw's entries have closed, so the draw cannot move.
+ * @param {Offer} offer
+ */
+export function isDrawFinal({ status, draw }) {
+  return status !== "draft" && draw !== null && now() >= Date.parse(draw.at);
+}
+
+/**
+ * An offer with a draw cannot be reopened.
+ * @param {Offer} offer
+ */
+export function isEndFinal({ status, draw }) {
+  return status === "ended" && draw !== null;
 }
 
 /**
@@ -47,7 +61,7 @@ export function unlistedUntil({ status, starts_at }, atMs = now()) {
 /** @param {Offer} offer */
 export function offerBadges(offer, atMs = now()) {
   const statuses = [
-    isClosed(offer, atMs) ? "closed" : !offer.settled && offer.status,
+    offer.discarded ? "discarded" : offer.closed ? "closed" : !offer.settled && offer.status,
     offer.settled && "settled",
     offer.rehearsal && "rehearsal",
   ];

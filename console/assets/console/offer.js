@@ -3,33 +3,53 @@
 import { newer } from "../shared/api.js";
 import { localTime, now } from "../shared/clock.js";
 import { draw, el } from "../shared/dom.js";
-import { money } from "../shared/money.js";
 import { backLink } from "../shared/place.js";
 import { keepFresh } from "../shared/poll.js";
 import { facts, linkButton, notice } from "../shared/widgets.js";
+import { isEmptyList } from "./buyer-lists.js";
 import { chart } from "./chart.js";
+import { drawPanel, readDraw } from "./draw-panel.js";
 import { t } from "./language.js";
 import { offerActions } from "./offer-actions.js";
 import { readOffer } from "./offer-api.js";
 import { offerBadges, unlistedUntil } from "./offer-state.js";
+import { termsInWords } from "./offer-terms.js";
 import { count, heading, panel, table, unitTiles } from "./parts.js";
 import { may } from "./staff.js";
 
+/** @type {(keyof typeof t.field)[]} */
+const TERMS_SHOWN = [
+  "title",
+  "sku",
+  "sale",
+  "price",
+  "list_price",
+  "starts_at",
+  "draw",
+  "ends_at",
+  "per_buyer_limit",
+  "max_lapsed_orders",
+  "payment_window_seconds",
+  "payment_grace_seconds",
+  "waiting_list",
+  "audience",
+  "note",
+];
+
 /** @param {Offer} offer */
 export function termsOf(offer) {
-  const lapsed = offer.max_lapsed_orders;
-  return facts([
-    [t.field.title, offer.title],
-    [t.field.sku, offer.sku],
-    [t.field.sale, offer.sale],
-    [t.field.price, money(offer.price, offer.currency)],
-    [t.field.list_price, offer.list_price !== null && money(offer.list_price, offer.currency)],
-    [t.field.starts_at, localTime(offer.starts_at)],
-    [t.field.ends_at, localTime(offer.ends_at)],
-    [t.field.per_buyer_limit, count(offer.per_buyer_limit)],
-    [t.field.max_lapsed_orders, lapsed === null ? t.noLimit : count(lapsed)],
-    [t.timeToPay, t.seconds(count(offer.payment_window_seconds))],
-  ]);
+  const words = termsInWords(offer);
+  const labels = {
+    ...t.field,
+    payment_window_seconds: t.timeToPay,
+    payment_grace_seconds: t.grace,
+  };
+  return facts(
+    TERMS_SHOWN.map((name) => [
+      labels[name],
+      words[name] && el("span", { class: "lines" }, words[name]),
+    ]),
+  );
 }
 
 /** @param {Offer} offer */
@@ -46,21 +66,39 @@ export function variantTable({ variants }) {
 }
 
 /** @param {Offer} offer */
-function links({ id, status, rehearsal }) {
+function links({ id, status, rehearsal, discarded }) {
   return el(
     "div",
     { class: "row" },
     linkButton("orders", t.orders, `#/orders?offer=${id}`),
     may("audit") && linkButton("audit", t.audit, `#/audit/${id}`),
+    may("ban") &&
+      status !== "draft" &&
+      linkButton("lookalikes", t.lookalikes.title, `#/lookalikes/${id}`),
     status === "draft"
       ? linkButton("preview", t.preview, `/#/preview/${id}`)
-      : !rehearsal && linkButton("shop", t.storefront, `/#/offers/${id}`),
+      : !rehearsal && !discarded && linkButton("shop", t.storefront, `/#/offers/${id}`),
   );
 }
 
 /** @type {AsyncView} */
 export async function offerView({ root, id, signal }) {
   let offer = await readOffer(id, signal);
+  /** @type {Draw | null} */
+  let itsDraw = null;
+  /** The audience's list, if nobody is on it. @type {string | null} */
+  let emptyList = null;
+
+  /** Reads what the page shows beside the offer itself. @param {Offer} seen */
+  async function showWhole(seen) {
+    const list = may("manage") && seen.status !== "ended" && seen.audience?.list;
+    const [found, isEmpty] = await Promise.all([
+      readDraw(seen, signal),
+      list && isEmptyList(list, signal),
+    ]);
+    [itsDraw, emptyList] = [found, (isEmpty && list) || null];
+    show(seen);
+  }
 
   /** @param {Offer} seen */
   function show(seen) {
@@ -72,10 +110,12 @@ export async function offerView({ root, id, signal }) {
       heading(
         [offer.title, " ", offerBadges(offer)],
         id,
-        may("manage") && offerActions(offer, show),
+        may("manage") && offerActions(offer, itsDraw, show),
       ),
       listedMs !== null && notice("info", t.unlistedUntil(localTime(listedMs))),
+      emptyList && notice("warn", t.audiences.emptyList(emptyList)),
       unitTiles(offer),
+      drawPanel(offer, itsDraw),
       el(
         "div",
         { class: "columns", "data-key": "columns" },
@@ -85,6 +125,6 @@ export async function offerView({ root, id, signal }) {
     );
   }
 
-  show(offer);
-  await keepFresh(1000, signal, async () => show(await readOffer(id, signal)));
+  await showWhole(offer);
+  await keepFresh(1000, signal, async () => showWhole(await readOffer(id, signal)));
 }

@@ -34,7 +34,7 @@ const COLUMNS = [
 
 /** @type {AsyncView} */
 export async function offersView({ root, query, signal }) {
-  const search = filters("/offers", query, ["sale", "sku", ["status", STATUSES]]);
+  const search = filters("/offers", query, ["q", "sale", ["status", STATUSES]]);
   const isSearch = Object.values(search.values).some(Boolean);
 
   /** @param {number} atLeast */

@@ -8,6 +8,7 @@ import { named, t } from "./language.js";
  * @type {[RegExp, (...parts: string[]) => string][]}
  */
 const RULES = [
+  [/must be after starts_at and before ends_at/, () => t.rule.drawInWindow],
   [/must be after starts_at/, () => t.rule.endsAfterStart],
   [/ISO 4217/, () => t.rule.currency],
   [/SKU (.+) appears twice/, t.rule.skuTwice],
@@ -16,6 +17,18 @@ const RULES = [
   [/has settled/, () => t.rule.settled],
   [/is a draft/, () => t.rule.draft],
   [/froze at approval/, () => t.rule.frozen],
+  [/was discarded/, () => t.rule.discarded],
+  [/Only a draft can be discarded/, () => t.rule.notADraft],
+  [/round comes over 30 seconds/, () => t.rule.roundBeforeEnd],
+  [/added, removed or changed in kind/, () => t.locked.drawKind],
+  [/entries have closed, so it is final/, () => t.locked.drawTime],
+  [/time that is still to come/, () => t.rule.drawInFuture],
+  [/cannot be reopened/, () => t.locked.end],
+  [/is not that of round (\d+)/, t.rule.wrongSignature],
+  [/cannot be made before/, () => t.rule.drawTooEarly],
+  [/^This offer has ended/, () => t.rule.ended],
+  [/at most 20 claims|1 to 100 allowed values/, () => t.rule.tooManyClaims],
+  [/buyer ids, not e-mail addresses/, () => t.rule.emailAsBuyer],
   [/already refunded, as (.+)\./, t.alreadyRefunded],
   [/already refunded another payment/, () => t.rule.refundIdUsed],
 ];

@@ -1,19 +1,21 @@
 // The buttons that act on a whole sale. Each reads the sale first, and shows what it will touch.
 
 import { ApiError } from "../shared/api.js";
+import { localTime, now } from "../shared/clock.js";
 import { el } from "../shared/dom.js";
 import { timeField } from "../shared/fields.js";
 import { ask } from "../shared/form.js";
 import { Problem } from "../shared/problems.js";
-import { announce, button } from "../shared/widgets.js";
-import { forEachOffer, offerSummary, throwFailures } from "./batch.js";
+import { announce, button, notice } from "../shared/widgets.js";
+import { forEachOffer, offerSummary } from "./batch.js";
 import { askToCopy } from "./copy.js";
 import { t } from "./language.js";
 import { readList } from "./lists.js";
-import { editOffer, OFFERS } from "./offer-api.js";
-import { isClosed, switchesFor } from "./offer-state.js";
+import { OFFERS, readOffer } from "./offer-api.js";
+import { offerEditor } from "./offer-edit.js";
+import { isDrawFinal, switchesFor } from "./offer-state.js";
 import { command } from "./staff.js";
-import { warningsAbout, warningsAboutEach } from "./warnings.js";
+import { effectsOnLines, warningsAbout, warningsAboutEach } from "./warnings.js";
 
 /** @typedef {keyof typeof t.action} Action */
 
@@ -22,8 +24,8 @@ const ACTIONS = ["approve", "resume", "pause", "reschedule", "copy", "close"];
 
 /** @param {Action} action @param {Offer} offer */
 function appliesTo(action, offer) {
-  if (action === "copy") return !offer.rehearsal && !isClosed(offer);
-  if (action === "reschedule") return offer.status !== "ended";
+  if (action === "copy") return !offer.rehearsal && !offer.closed;
+  if (action === "reschedule") return offer.status !== "ended" && !isDrawFinal(offer);
   return switchesFor(offer).includes(action);
 }
 
@@ -39,7 +41,8 @@ export function saleActions(sale, inView, signal, changed) {
     const offers = all.filter((offer) => appliesTo(action, offer));
     if (!offers.length) throw new Problem(t.nothingToDo);
     if (action === "copy") return askToCopy(offers, sale);
-    const { body, ...steps } = action === "reschedule" ? shift(offers) : flip(sale, action, offers);
+    const { body, ...steps } =
+      action === "reschedule" ? shift(sale, offers) : flip(sale, action, offers);
     ask({
       title: t.onSale(t.action[action]),
       body: [
@@ -61,44 +64,57 @@ export function saleActions(sale, inView, signal, changed) {
   );
 }
 
+/**
+ * Sends one request for the whole sale, and throws if any of `offers` was refused. The server also
+ * refuses the offers that it was never meant for, such as closed ones.
+ * @param {string} sale @param {Action} action @param {Offer[]} offers @param {unknown} [body]
+ */
+async function commandSale(sale, action, offers, body) {
+  /** @type {List<SaleResult>} */
+  const { items } = await command(
+    "POST",
+    `/v1/admin/sales/${encodeURIComponent(sale)}/${action}`,
+    body,
+  );
+  const results = new Map(items.map((result) => [result.id, result]));
+  await forEachOffer(offers, async ({ id }) => {
+    const { error, message } = results.get(id) ?? {};
+    if (error === "edit_conflict") {
+      throw new Problem(t.conflict.moved(localTime((await readOffer(id)).starts_at)));
+    }
+    if (error) throw new ApiError(409, { error, message: message ?? "" });
+  });
+}
+
 /** @param {string} sale @param {import("./offer-state.js").Switch} action @param {Offer[]} offers */
 function flip(sale, action, offers) {
   return {
-    body: [offerSummary(offers), action === "close" && el("p", {}, t.closeWarning)],
+    body: [
+      offerSummary(offers),
+      action === "close" && el("p", {}, t.closeWarning),
+      effectsOnLines(action, offers).map((text) => notice("warn", text)),
+    ],
     warnings: () => (action === "approve" ? warningsAboutEach(offers, warningsAbout) : []),
-    async submit() {
-      /** @type {List<SaleResult>} */
-      const { items } = await command(
-        "POST",
-        `/v1/admin/sales/${encodeURIComponent(sale)}/${action}`,
-      );
-      const refused = new Map(items.filter(({ ok }) => !ok).map((result) => [result.id, result]));
-      // The server also refuses the offers that this was never meant for, such as closed ones.
-      const failures = offers.flatMap((offer) => {
-        const { error, message } = refused.get(offer.id) ?? {};
-        return error
-          ? [
-              /** @type {[Offer, unknown]} */ ([
-                offer,
-                new ApiError(409, { error, message: message ?? "" }),
-              ]),
-            ]
-          : [];
-      });
-      throwFailures(failures, offers.length);
-    },
+    submit: () => commandSale(sale, action, offers),
   };
 }
 
-/** @param {Offer[]} offers */
-function shift(offers) {
+/** @param {string} sale @param {Offer[]} offers */
+function shift(sale, offers) {
   const firstMs = Math.min(...offers.map(({ starts_at }) => Date.parse(starts_at)));
+  const editors = new Map(offers.map((offer) => [offer, offerEditor(offer)]));
+  /** @param {Values} values */
+  const secondsOf = ({ starts_at }) => Math.ceil((Date.parse(starts_at) - firstMs) / 1000);
 
   /** @param {Offer} offer @param {Values} values */
-  function moved(offer, { starts_at, ends_at }) {
+  function moved({ starts_at, ends_at, draw }, values) {
     const later = (/** @type {string} */ time) =>
-      new Date(Date.parse(time) + Date.parse(starts_at) - firstMs).toISOString();
-    return { starts_at: later(offer.starts_at), ends_at: ends_at ?? later(offer.ends_at) };
+      new Date(Date.parse(time) + secondsOf(values) * 1000).toISOString();
+    return {
+      starts_at: later(starts_at),
+      ends_at: values.ends_at ?? later(ends_at),
+      ...(draw && { draw: { ...draw, at: later(draw.at) } }),
+    };
   }
 
   return {
@@ -119,10 +135,20 @@ function shift(offers) {
     async submit(values) {
       const windows = offers.map((offer) => moved(offer, values));
       // Refused for all, so that a sale is not left half moved.
-      if (windows.some(({ starts_at, ends_at }) => Date.parse(ends_at) <= Date.parse(starts_at))) {
-        throw new Problem(t.rule.endsAfterStart, "ends_at");
+      for (const [index, { starts_at, ends_at, draw }] of windows.entries()) {
+        const [endMs, drawMs] = [Date.parse(ends_at), Date.parse(draw?.at ?? "")];
+        if (endMs <= Date.parse(starts_at)) throw new Problem(t.rule.endsAfterStart, "ends_at");
+        if (endMs <= drawMs) throw new Problem(t.rule.drawInWindow, "ends_at");
+        if (drawMs <= now() && offers[index]?.status !== "draft") {
+          throw new Problem(t.rule.drawInFuture, "starts_at");
+        }
       }
-      await forEachOffer(offers, (offer) => editOffer(offer.id, moved(offer, values)));
+      if (values.ends_at) {
+        // The API cannot both move a sale and give it one end.
+        return forEachOffer(offers, async (offer) => editors.get(offer)?.(moved(offer, values)));
+      }
+      const from = Object.fromEntries(offers.map(({ id, starts_at }) => [id, starts_at]));
+      return commandSale(sale, "reschedule", offers, { shift_seconds: secondsOf(values), from });
     },
   };
 }

@@ -11,7 +11,7 @@ export let holder = null;
 /**
  * Besides admin, which may do everything. The server decides; this only hides what it would refuse.
  */
-const ALSO_ALLOWED = { manage: null, refund: "payments", audit: "auditor" };
+const ALSO_ALLOWED = { manage: null, ban: "support", refund: "payments", audit: "auditor" };
 
 /** @typedef {keyof typeof ALSO_ALLOWED} Permission */
 

@@ -4,7 +4,7 @@ import { el } from "../shared/dom.js";
 import { textField, wholeField } from "../shared/fields.js";
 import { button } from "../shared/widgets.js";
 import { t } from "./language.js";
-import { differences } from "./offer-api.js";
+import { differences } from "./offer-edit.js";
 
 /** @param {Offer | null} offer @param {boolean} frozen */
 export function stockFields(offer, frozen) {
@@ -47,6 +47,7 @@ export function stockFields(offer, frozen) {
 
   /** @param {ReturnType<typeof rows>[number]} row */
   function rowNode({ name, variant, number }) {
+    const locked = frozen && variant !== undefined;
     const remove = () => {
       rearrange({
         removed: variant ? [...layout.removed, variant.sku] : layout.removed,
@@ -61,10 +62,11 @@ export function stockFields(offer, frozen) {
       textField(t.field.sku, `${name}-sku`, {
         value: variant?.sku,
         "data-longest": 64,
-        readonly: frozen,
+        readonly: locked,
+        hint: locked ? t.locked.approved : "",
       }),
       wholeField(t.units, `${name}-stock`, { value: variant?.stock }),
-      !frozen && button("remove-variant", t.remove, remove),
+      !locked && button("remove-variant", t.remove, remove),
     );
   }
 
@@ -91,14 +93,21 @@ export function stockFields(offer, frozen) {
     stock: values[`${name}-stock`],
   });
 
+  // An approved offer can gain variants only if it has some.
+  const mayAdd = !frozen || variants.length > 0;
   render();
   return {
-    node: [keptLayout, whole, list, !frozen && el("div", {}, addButton)],
+    node: [
+      keptLayout,
+      whole,
+      list,
+      mayAdd ? el("div", {}, addButton) : el("p", { class: "muted" }, t.locked.noVariants),
+    ],
     /** Whether a field belongs to the rows of variants. @param {string} name */
     owns: (name) => /^(rows$|variant-|new-)/.test(name),
     /** @param {Values} values */
     variants: (values) => rows().map(({ name }) => read(values, name)),
-    /** @param {Values} values @returns {import("./offer-api.js").VariantEdits} */
+    /** @param {Values} values @returns {import("./offer-edit.js").VariantEdits} */
     edits(values) {
       const changed = new Map();
       const added = [];

@@ -2,6 +2,7 @@
 
 import { localTime, now } from "../shared/clock.js";
 import { t } from "./language.js";
+import { count } from "./parts.js";
 
 /**
  * @typedef {Pick<Offer, "price" | "list_price" | "ends_at"> & {variants: {title: string}[]}} Terms
@@ -27,6 +28,23 @@ function oddities({ price, list_price, ends_at, variants }) {
     ...[...names.values()].map(([, twin]) => twin && t.warning.sameName(twin.title)),
     Date.parse(ends_at) <= now() && t.warning.past(localTime(ends_at)),
   ].filter((warning) => typeof warning === "string");
+}
+
+/**
+ * What a switch does to the lines of these offers.
+ * @param {string} action @param {Offer[]} offers
+ * @param {Draw | null} [draw] The draw of a single offer, if it has been read.
+ */
+export function effectsOnLines(action, offers, draw) {
+  const lined = offers.filter(
+    (offer) => offer.status !== "draft" && (offer.draw || offer.waiting_list || offer.waiting),
+  );
+  if (!lined.length) return [];
+  const waiting = count(lined.reduce((sum, offer) => sum + offer.waiting, 0));
+  if (action === "pause") return [t.draws.pauseHolds(waiting)];
+  if (action !== "close") return [];
+  const mayCallOff = draw?.status !== "drawn" && lined.some((offer) => offer.draw);
+  return [t.draws.closeLoses(waiting), ...(mayCallOff ? [t.draws.closeCallsOff] : [])];
 }
 
 /**

@@ -134,6 +134,41 @@ async fn every_console_page_passes_inspection() {
 }
 
 #[tokio::test]
+async fn the_pages_about_buyers_and_audiences_pass_inspection() {
+    let (_shop, app) = Shop::open();
+    let (buyer, list) = ("b".repeat(120), "l".repeat(64));
+    stock_up(&app, offer("phone", 5)).await;
+    for buyer in [&buyer, "ann"] {
+        app.buyer(buyer).buy("phone", json!({"address": {"street": "W".repeat(80)}})).await;
+    }
+    let audience = json!({"claims": {"tier": ["gold", "silver"], "human": [true]}, "list": list});
+    let terms = json!({"audience": audience, "note": "n".repeat(200), "waiting_list": true});
+    app.admin().edit("phone", terms).await.ok();
+    app.admin().post(&format!("/v1/admin/lists/{list}"), &json!({"add": [buyer]})).await.ok();
+    let banned = "x".repeat(120);
+    let reason = json!({"reason": "r".repeat(100)});
+    app.admin().post(&format!("/v1/admin/buyers/{banned}/ban"), &reason).await.ok();
+    let browser = Browser::in_console(&app, "admin", "offers").await;
+
+    for (name, view, ready) in [
+        ("audience", "offers/phone", ".chart"),
+        ("audience-form", "edit-offer/phone", ".variant"),
+        ("lookalikes", "lookalikes/phone", ".members"),
+        ("buyers", &format!("buyers?buyer={banned}"), "main:has(.facts) tbody tr"),
+        ("lists", "lists", "main:has([data-key=new-list]) tbody tr"),
+        ("list", &format!("lists/{list}"), "main:has([data-key=add-ids]) tbody tr"),
+    ] {
+        browser.visit(&format!("/console#/{view}")).await;
+        browser.sees(ready, "").await;
+        browser.inspect(&format!("console-{name}")).await;
+    }
+    browser.press("add-ids").await;
+    browser.sees("dialog", "").await;
+    browser.inspect("console-add-ids").await;
+    browser.finish().await;
+}
+
+#[tokio::test]
 async fn the_console_speaks_chinese_and_so_do_its_refusals() {
     let (_shop, app) = Shop::open();
     stock_up(&app, with(offer("phone", 5), json!({"title": "智能手机"}))).await;

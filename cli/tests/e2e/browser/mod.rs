@@ -11,8 +11,11 @@ mod forms;
 mod handover;
 mod lists;
 mod network;
+mod offer_terms;
 mod operating;
 mod page;
+mod policing;
+mod running_draws;
 mod sales;
 mod staying_true;
 
@@ -69,6 +72,14 @@ impl Browser {
         browser.sign_in(api, buyer).await;
         browser.visit(&format!("/#/offers/{offer}")).await;
         browser.fill(&ADDRESS).await;
+        browser
+    }
+
+    /// A member of staff on one of the console's views.
+    async fn in_console(api: &Api, role: &str, view: &str) -> Self {
+        let browser = Self::start(&api.url).await;
+        browser.open_console(role).await;
+        browser.visit(&format!("/console#/{view}")).await;
         browser
     }
 
