@@ -42,32 +42,36 @@ function offerForm(offer, lists) {
   const frozen = offer !== null && offer.status !== "draft";
   const stock = stockFields(offer, frozen);
   const audience = audienceFields(offer?.audience ?? null, lists);
-  const save = offer && offerEditor(offer);
+  // Kept with the typing, so that a colleague's change is noticed across a reload too.
+  const seen = el("input", { name: "seen", hidden: true, value: JSON.stringify(offer) });
+  /** @type {ReturnType<typeof offerEditor> | undefined} */
+  let save;
   const spareId = newOfferId();
 
   /** @param {Values} values @returns {Promise<Offer>} */
   function submit(values) {
     // Every other field has the name of one of the API's.
     const isTerm = (/** @type {string} */ name) =>
-      !stock.owns(name) && !audience.owns(name) && name !== "randomness";
+      !stock.owns(name) && !audience.owns(name) && !["randomness", "seen"].includes(name);
     const terms = Object.fromEntries(Object.entries(values).filter(([name]) => isTerm(name)));
     terms.draw = drawOf(values, offer);
     terms.audience = audience.read(values);
     terms.currency = terms.currency.toUpperCase();
-    if (!offer || !save) {
+    if (!offer) {
       const variants = stock.variants(values);
       return command("POST", OFFERS, { ...terms, variants, id: terms.id ?? spareId });
     }
     const changes = differences(terms, offer);
     // The total of variants that have all been removed may equal the stock that replaces them.
     if (offer.variants.length && "stock" in terms) changes.stock = terms.stock;
+    save ??= offerEditor(JSON.parse(values.seen));
     return save(changes, stock.edits(values));
   }
 
-  return form({
+  const node = form({
     look: "stack offer-form",
     keep: `offer.${offer?.id ?? ""}`,
-    body: panels(offer, frozen, stock.node, audience.node),
+    body: [seen, panels(offer, frozen, stock.node, audience.node)],
     title: offer ? t.about(t.editOffer, offer.title) : t.newOffer,
     confirm: offer ? t.save : t.createDraft,
     key: "save",
@@ -79,6 +83,9 @@ function offerForm(offer, lists) {
     submit,
     done: ({ id }) => go(`/offers/${id}`),
   });
+  const keepSeen = () => seen.dispatchEvent(new Event("input", { bubbles: true }));
+  if (offer) node.addEventListener("input", keepSeen, { once: true });
+  return node;
 }
 
 /** @param {Offer | null} offer @param {boolean} frozen @param {Child} stock @param {Child} audience */

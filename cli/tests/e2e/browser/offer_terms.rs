@@ -123,6 +123,14 @@ async fn a_colliding_edit_shows_the_colleagues_value_and_keeps_the_typing() {
     assert_eq!(app.units("shoes").await, [16, 0, 0]);
     browser.confirm().await;
     assert_eq!(app.units("shoes").await, [28, 0, 0]);
+
+    browser.press("edit").await;
+    browser.fill(&[("title", "Mine")]).await;
+    app.admin().edit("shoes", json!({"title": "Theirs"})).await.ok();
+    browser.reload().await;
+    browser.holds("title", "Mine").await;
+    browser.press("save").await;
+    browser.sees_fault("title", "It is now: Theirs").await;
     browser.finish().await;
 }
 
