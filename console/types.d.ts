@@ -6,7 +6,15 @@ type Units = { stock: number; available: number; held: number; sold: number };
 type Variant = Units & { sku: string; title: string };
 type OfferStatus = "draft" | "upcoming" | "live" | "sold_out" | "paused" | "ended";
 type OrderStatus =
-  "queued" | "reserved" | "awaiting_payment" | "paid" | "refunded" | "cancelled" | "expired";
+  | "queued"
+  | "reserved"
+  | "awaiting_payment"
+  | "paid"
+  | "refunded"
+  | "cancelled"
+  | "expired"
+  | "waiting"
+  | "lost";
 type Role = "admin" | "payments" | "fulfilment" | "auditor" | "support";
 
 interface Offer extends Units {
@@ -25,9 +33,14 @@ interface Offer extends Units {
   starts_at: string;
   ends_at: string;
   payment_window_seconds: number;
-  draw: { at: string; randomness: "local" | "drand" } | null;
+  payment_grace_seconds: number;
+  draw: DrawTerms | null;
   waiting_list: boolean;
   waiting: number;
+  audience?: Audience;
+  note?: string;
+  closed: boolean;
+  discarded: boolean;
   restricted: boolean;
   status: OfferStatus;
   settled: boolean;
@@ -49,10 +62,11 @@ interface Order {
   status: OrderStatus;
   version: number;
   reserved_at: string;
-  expires_at: string;
+  expires_at: string | null;
   paid_at: string | null;
   payments: Payment[];
   refunded_amount: number;
+  restocked: number;
   early_refunds?: EarlyRefund[];
   ticket?: string;
   place?: number | null;
@@ -100,19 +114,17 @@ interface LedgerRow extends Pick<
   buyer_id: string;
 }
 
-/** An order as the storefront reads it, which may be an entry in a line. */
-interface OwnOrder extends Omit<Order, "status" | "expires_at" | "payments"> {
-  status: OrderStatus | "waiting" | "lost";
-  expires_at: string | null;
-  payments: OwnPayment[];
-  ticket?: string;
-  place?: number | null;
+interface Ticket {
+  ticket: string;
+  sku: string;
+  quantity: number;
+  outcome: "waiting" | "won" | "left" | "voided" | "lost";
 }
 
-interface OwnPayment extends Omit<Payment, "reason"> {
-  reason: Payment["reason"] | "not_won" | "voided";
-  refunded_amount: number;
-}
+type DrawTerms = { at: string; randomness: "local" | "drand" };
+type ClaimValue = string | number | boolean;
+type Audience = { claims: Record<string, ClaimValue[]> | null; list: string | null };
+type BuyerList = { name: string; size: number; updated_at: string };
 
 interface Draw {
   status: "open" | "closed" | "drawn";
@@ -126,11 +138,13 @@ interface Draw {
   called_off: boolean;
 }
 
-interface Ticket {
-  ticket: string;
-  sku: string;
-  quantity: number;
-  outcome: "waiting" | "won" | "left" | "voided" | "lost";
+interface Ban {
+  buyer_id: string;
+  banned: boolean;
+  at: string | null;
+  actor: string | null;
+  reason: string | null;
+  voided?: number;
 }
 
 interface Sale {

@@ -132,6 +132,7 @@ export const SHAPES = {
   offer: { pattern: "[\\w\\-]{1,64}", "data-mismatch": t.mismatch.id },
   order: { pattern: "[A-Za-z0-9]{26}", "data-mismatch": t.mismatch.order },
   payment_id: { "data-longest": 255 },
+  q: { "data-longest": 200 },
   sale: { "data-longest": 64 },
   sku: { "data-longest": 64 },
 };

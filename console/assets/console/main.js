@@ -12,9 +12,12 @@ import { currentPath, show, takeFromAddress } from "../shared/router.js";
 import { staffKey } from "../shared/staff-key.js";
 import { announce, button } from "../shared/widgets.js";
 import { auditIndexView, auditView } from "./audit.js";
+import { buyerListsView, buyerListView } from "./buyer-lists.js";
+import { buyersView } from "./buyers.js";
 import { erasuresView } from "./erasures.js";
 import { t } from "./language.js";
 import { ledgerView } from "./ledger.js";
+import { lookalikesView } from "./lookalikes.js";
 import { editOfferView, newOfferView } from "./offer-form.js";
 import { offerView } from "./offer.js";
 import { offersView } from "./offers.js";
@@ -40,6 +43,7 @@ const SECTIONS = [
       "/offers/*": offerView,
       "/new-offer": guarded("manage", newOfferView),
       "/edit-offer/*": guarded("manage", editOfferView),
+      "/lookalikes/*": guarded("support", lookalikesView),
     },
   },
   { name: t.orders, views: { "/orders": ordersView, "/orders/*": orderView } },
@@ -51,6 +55,15 @@ const SECTIONS = [
     name: t.audit,
     needs: "audit",
     views: { "/audit": auditIndexView, "/audit/*": auditView, "/erasures": erasuresView },
+  },
+  {
+    name: t.bans.buyers,
+    needs: "support",
+    views: {
+      "/buyers": buyersView,
+      "/lists": guarded("manage", buyerListsView),
+      "/lists/*": guarded("manage", buyerListView),
+    },
   },
 ];
 

@@ -23,7 +23,7 @@ const LOOK_AGAIN_MS = 2500;
  */
 
 /**
- * @param {OwnOrder} entry
+ * @param {Order} entry
  * @param {Draw} known The draw, once it has been made.
  * @param {AbortSignal} signal
  * @param {(tickets: number) => void} progress Is told how many tickets have been read.
@@ -39,15 +39,13 @@ export async function checkDraw(entry, known, signal, progress) {
   const draw = seen.randomness === null ? known : seen;
 
   let line = await readLine(path, draw, signal, progress);
-  let passedOver = awardProblems(offer, line, line.map(isUnserved));
+  let passedOver = awardProblems(offer, line, line);
   if (passedOver.length) {
     // An entry may have won, or left, after its page was read and before a later one was.
     await sleep(LOOK_AGAIN_MS, signal);
     const [first, later] = [line, await readLine(path, draw, signal, progress)];
     if (later.length === first.length && later.every((it, at) => it.ticket === first[at]?.ticket)) {
-      // Only the first reading's winners are held against those who are still unserved.
-      const unserved = later.map((it, at) => isUnserved(it) && isUnserved(first[at]));
-      passedOver = awardProblems(offer, first, unserved);
+      passedOver = awardProblems(offer, first, later);
       line = later;
     }
   }
@@ -116,33 +114,38 @@ function isUnserved(ticket) {
 }
 
 /**
- * For each SKU, the first ticket that was passed over, and how.
- * @param {Offer} offer @param {Ticket[]} line @param {boolean[]} unserved
+ * For each SKU, the first ticket that was passed over, and how. The winners of the `first` reading
+ * are held against those who are still unserved in a `later` one.
+ * @param {Offer} offer @param {Ticket[]} first @param {Ticket[]} later
  */
-function awardProblems(offer, line, unserved) {
-  const marked = line.map((ticket, at) => ({ ticket, waits: unserved[at] }));
+function awardProblems(offer, first, later) {
+  const marked = first.map((ticket, at) => ({ ticket, now: later[at] ?? ticket }));
   return [...Map.groupBy(marked, ({ ticket }) => ticket.sku)].flatMap(([sku, tickets]) => {
+    const whole = !offer.variants.length && offer.sku === sku ? offer : undefined;
+    const units = offer.variants.find((variant) => variant.sku === sku) ?? whole;
+    if (!units) return [t.check.problem.otherSku(sku)];
     /** @type {Ticket | undefined} */
     let smallest;
     let won = 0;
-    for (const { ticket, waits } of tickets) {
+    for (const { ticket, now } of tickets) {
+      // A ticket that is voided now may have held its units when the offer was read.
+      if (now.outcome === "won" || now.outcome === "voided") won += now.quantity;
       if (ticket.outcome === "won") {
-        won += ticket.quantity;
         if (smallest && smallest.quantity <= ticket.quantity) {
           return [t.check.problem.passedOver(ticket.ticket, smallest.ticket)];
         }
-      } else if (waits && (!smallest || ticket.quantity < smallest.quantity)) {
+      } else if (isUnserved(now) && (!smallest || ticket.quantity < smallest.quantity)) {
         smallest = ticket;
       }
     }
     // While a ticket waits for a single unit, no unit can go to anyone outside the draw.
-    const { held, sold } = offer.variants.find((variant) => variant.sku === sku) ?? offer;
+    const { held, sold } = units;
     if (smallest?.quantity !== 1 || held + sold <= won) return [];
     return [t.check.problem.givenOutside(held + sold, won, smallest.ticket)];
   });
 }
 
-/** @param {OwnOrder} entry @param {Draw} draw @param {Ticket[]} line */
+/** @param {Order} entry @param {Draw} draw @param {Ticket[]} line */
 async function listProblems(entry, draw, line) {
   const { problem } = t.check;
   const [tickets, noted] = [line.map(({ ticket }) => ticket), notedDigest(entry)];
@@ -151,18 +154,19 @@ async function listProblems(entry, draw, line) {
     !isCovered && problem.otherTickets(tickets.length, draw.entries),
     tickets.some((ticket, at) => ticket === tickets[at + 1]) && problem.listedTwice,
     noted !== null && noted.digest !== draw.digest && problem.otherDigest,
+    noted !== null && noted.round !== (draw.beacon?.round ?? null) && problem.changedRound,
   ];
 }
 
 /**
  * A shop could pass over a ticket by listing it as gone, which only its owner can notice.
- * @param {OwnOrder} entry @param {Ticket | undefined} listed @param {AbortSignal} signal
+ * @param {Order} entry @param {Ticket | undefined} listed @param {AbortSignal} signal
  */
 async function isMisreported(entry, listed, signal) {
   if (!listed || isUnserved(listed)) return false;
-  /** @param {OwnOrder} order */
+  /** @param {Order} order */
   const belies = (order) =>
-    listed.outcome === "won" ? hasNotWon(order) : order.status !== "cancelled";
+    listed.outcome === "won" ? hasNotWon(order) : !["cancelled", "refunded"].includes(order.status);
   if (!belies(entry)) return false;
   // The entry was read before the list, and may have changed since.
   await sleep(LOOK_AGAIN_MS, signal);
@@ -171,13 +175,13 @@ async function isMisreported(entry, listed, signal) {
 
 /**
  * An entry that was cancelled without a win may have gone before the close.
- * @param {OwnOrder} entry @param {Draw} draw
+ * @param {Order} entry @param {Draw} draw
  */
 export function mustBeListed(entry, draw) {
   return enteredInTime(entry, draw) && !(entry.status === "cancelled" && hasNotWon(entry));
 }
 
-/** @param {OwnOrder} entry @param {Draw} draw @param {Ticket[]} line */
+/** @param {Order} entry @param {Draw} draw @param {Ticket[]} line */
 function doubts(entry, { beacon, closed_at, randomness_at }, line) {
   const { doubt } = t.check;
   const voided = line.filter(({ outcome }) => outcome === "voided").length;

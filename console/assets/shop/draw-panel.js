@@ -21,7 +21,7 @@ export function drawPanel(signal) {
   let ticketsRead = null;
   let [hasBegun, failure] = [false, ""];
 
-  /** @param {OwnOrder} entry @param {Draw} draw */
+  /** @param {Order} entry @param {Draw} draw */
   async function check(entry, draw) {
     if (ticketsRead !== null) return;
     [hasBegun, findings, failure, ticketsRead] = [true, null, "", 0];
@@ -33,7 +33,7 @@ export function drawPanel(signal) {
     ticketsRead = null;
   }
 
-  /** @param {OwnOrder} entry @param {Draw} draw */
+  /** @param {Order} entry @param {Draw} draw */
   function verdict(entry, draw) {
     if (draw.called_off) return notice("info", t.check.calledOff);
     if (!canHash()) return notice("warn", t.check.insecure);
@@ -52,7 +52,7 @@ export function drawPanel(signal) {
     );
   }
 
-  /** @param {OwnOrder} entry @param {Draw} draw */
+  /** @param {Order} entry @param {Draw} draw */
   function controls(entry, draw) {
     if (draw.status !== "drawn" || !canHash()) return null;
     const label = hasBegun ? t.check.again : t.check.start;
@@ -71,13 +71,13 @@ export function drawPanel(signal) {
   return {
     /**
      * Begins the check of a small draw that has been made, once.
-     * @param {OwnOrder} entry @param {Draw} draw
+     * @param {Order} entry @param {Draw} draw
      */
     checkUnasked(entry, draw) {
       const isDue = draw.status === "drawn" && draw.entries <= CHECKED_UNASKED;
       if (isDue && !hasBegun && canHash()) check(entry, draw);
     },
-    /** @param {OwnOrder} entry @param {Draw} known */
+    /** @param {Order} entry @param {Draw} known */
     render(entry, known) {
       const draw = findings?.draw ?? known;
       return el(
@@ -103,7 +103,7 @@ function list(sentences) {
   );
 }
 
-/** @param {OwnOrder} entry @param {Draw} draw */
+/** @param {Order} entry @param {Draw} draw */
 function record(entry, draw) {
   /** @param {string | null | undefined} hash */
   const code = (hash) => hash && el("span", { class: "code" }, hash);
@@ -120,7 +120,7 @@ function record(entry, draw) {
 
 /**
  * The ways to check that do not rest on this page.
- * @param {OwnOrder} entry @param {Draw} draw
+ * @param {Order} entry @param {Draw} draw
  */
 function elsewhere(entry, draw) {
   const [noted, round] = [notedDigest(entry), roundFor(draw.at)];

@@ -163,6 +163,9 @@ export const en = {
         `The tickets listed (${count(listed)}) are not those that the digest covers (${count(announced)}).`,
       listedTwice: "A ticket is listed twice.",
       otherDigest: "The digest is not the one that this browser saw before the draw.",
+      changedRound: "The beacon's round is not the one that this browser saw before the draw.",
+      /** @param {string} sku */
+      otherSku: (sku) => `Tickets name the SKU ${sku}, which this offer does not have.`,
       notOwnTicket: "The ticket that you were given is not the hash of your order number.",
       otherOutcome: "What the list says about your ticket is not what happened to your entry.",
       notListed: "Your ticket is not in the draw.",

@@ -10,7 +10,7 @@ import { enteredInTime, hasNotWon } from "./statuses.js";
 const OVERDUE_MS = 60_000;
 
 /**
- * @param {OwnOrder} order @param {Draw | null} draw
+ * @param {Order} order @param {Draw | null} draw
  * @returns {{title: string, text: string}}
  */
 export function headline(order, draw) {
@@ -30,7 +30,7 @@ export function headline(order, draw) {
 
 /**
  * A waiting entry's place, or the time until it gets one.
- * @param {OwnOrder} entry @param {Draw | null} draw
+ * @param {Order} entry @param {Draw | null} draw
  */
 export function standing(entry, draw) {
   if (entry.place) return el("p", { class: "place" }, t.place(entry.place));

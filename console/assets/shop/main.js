@@ -72,7 +72,7 @@ function notices() {
 /** A purchase whose order has been paid or has ended needs no more checking. */
 async function confirmEndedPurchases() {
   for (const offer of unconfirmed().keys()) {
-    /** @type {List<OwnOrder>} */
+    /** @type {List<Order>} */
     const { items } = await onceAsBuyer("GET", "/v1/orders", { query: { offer } });
     items.filter((order) => order.buyer_id === buyer() && !isOpen(order)).forEach(confirmWith);
   }

@@ -36,7 +36,7 @@ export async function offerView({ root, id, signal }) {
   let refusal = null;
   /**
    * The buyer's orders that hold units of this offer, or wait for some.
-   * @type {OwnOrder[]}
+   * @type {Order[]}
    */
   let ownOrders = [];
 
@@ -69,7 +69,7 @@ export async function offerView({ root, id, signal }) {
       // `buying` stays set, so that a tap before the next view appears does nothing.
       location.hash = `#/orders/${order.id}`;
     } catch (error) {
-      if (refusedWith(error, "limit_reached")) await loadOwnOrders().catch(console.warn);
+      if (refusedWith(error, "limit_reached")) await loadOrders().catch(console.warn);
       if (signal.aborted) return;
       [buying, refusal] = [false, { error, choice, atMs: performance.now() }];
       render();
@@ -141,8 +141,8 @@ export async function offerView({ root, id, signal }) {
     return isDrawOpen(offer) ? jittered(REFRESH_IN_DRAW_MS) : REFRESH_MS;
   }
 
-  async function loadOwnOrders() {
-    /** @type {List<OwnOrder>} */
+  async function loadOrders() {
+    /** @type {List<Order>} */
     const { items } = await asBuyer("GET", "/v1/orders", { query: { offer: id }, signal });
     const holding = items.filter(
       ({ status }) => !["cancelled", "expired", "refunded", "lost"].includes(status),
@@ -155,7 +155,7 @@ export async function offerView({ root, id, signal }) {
     if (buyer() === null) return;
     const [addresses] = await Promise.all([
       asBuyer("GET", "/v1/addresses", { signal }),
-      loadOwnOrders(),
+      loadOrders(),
     ]);
     fields.suggest(addresses.items);
   }
@@ -170,12 +170,12 @@ export async function offerView({ root, id, signal }) {
     keepFreshAtPace(
       () => ordersPauseMs(ownOrders),
       signal,
-      async () => ownOrders.length && loadOwnOrders(),
+      async () => ownOrders.length && loadOrders(),
     ),
   ]);
 }
 
-/** @param {OwnOrder} order */
+/** @param {Order} order */
 function ownOrderNotice({ id, status }) {
   const [text, link] =
     status === "waiting" ? [t.alreadyEntered, t.viewEntry] : [t.alreadyOrdered, t.viewOrder];

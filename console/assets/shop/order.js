@@ -34,13 +34,13 @@ export function offerOf(offerId, signal) {
   return read(`/v1/offers/${offerId}`, { signal }).catch(() => null);
 }
 
-/** @param {OwnOrder} order */
+/** @param {Order} order */
 export function timeToPay(order) {
   const { expires_at } = order;
   return isUnpaid(order) && expires_at !== null && countdown(t.timeToPay, Date.parse(expires_at));
 }
 
-/** @param {OwnOrder} order @param {string | null | undefined} image */
+/** @param {Order} order @param {string | null | undefined} image */
 export function orderLine(order, image) {
   return el(
     "div",
@@ -64,7 +64,7 @@ export function orderLine(order, image) {
 /** @type {AsyncView} */
 export async function orderView({ root, id, signal }) {
   const path = `/v1/orders/${id}`;
-  /** @type {OwnOrder} */
+  /** @type {Order} */
   let order = await asBuyer("GET", path, { signal });
   /** @type {Offer | null} */
   let offer = null;

@@ -17,7 +17,7 @@ const PAGE_SIZE = 20;
 export async function ordersView({ root, signal }) {
   /** @type {Map<string, string | null>} */
   const images = new Map();
-  /** @type {List<OwnOrder>} */
+  /** @type {List<Order>} */
   let orders;
   let wanted = place.wanted ?? PAGE_SIZE;
 
@@ -38,7 +38,7 @@ export async function ordersView({ root, signal }) {
     return load();
   }
 
-  /** @param {OwnOrder} order */
+  /** @param {Order} order */
   function entry(order) {
     return el(
       "a",

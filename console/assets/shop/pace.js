@@ -22,7 +22,7 @@ export function jittered(ms) {
 
 /**
  * The pause before an entry that has not won is read again.
- * @param {OwnOrder} entry @param {Offer | null} offer @param {Draw | null} draw
+ * @param {Order} entry @param {Offer | null} offer @param {Draw | null} draw
  */
 export function entryPauseMs(entry, offer, draw) {
   if (entry.status !== "waiting" && (draw === null || isFinal(draw))) return jittered(LONGEST_MS);
@@ -40,7 +40,7 @@ export function entryPauseMs(entry, offer, draw) {
 
 /**
  * The pause before a buyer's orders are listed again. It is long for someone who only waits.
- * @param {OwnOrder[]} orders
+ * @param {Order[]} orders
  */
 export function ordersPauseMs(orders) {
   const onlyWaits = orders.some(hasNotWon) && !orders.some(isUnpaid);

@@ -47,7 +47,7 @@ function forget(offerId) {
 
 /**
  * Forgets the request that made this order, now that the buyer knows how it went.
- * @param {OwnOrder} order
+ * @param {Order} order
  */
 export function confirmWith(order) {
   const [, request, begunMs = Infinity] = requests().find(([id]) => id === order.offer_id) ?? [];
@@ -67,7 +67,7 @@ export function confirmWith(order) {
  * @param {Choice} choice
  * @param {Route} route
  * @param {AbortSignal} signal Must abort when the buyer changes.
- * @returns {Promise<OwnOrder>}
+ * @returns {Promise<Order>}
  */
 export async function buy(offer, choice, route, signal) {
   const begunMs = now();

@@ -4,7 +4,7 @@ import { money } from "../shared/money.js";
 import { notice } from "../shared/widgets.js";
 import { t } from "./language.js";
 
-/** @param {OwnPayment} payment */
+/** @param {Payment} payment */
 export function refundNotices({ status, reason, amount, refunded_amount, currency }) {
   const [whole, part] = [money(amount, currency), money(refunded_amount, currency)];
   if (status === "refunded") return notice("info", t.refunded(whole));

@@ -1,13 +1,13 @@
 // What an order's status means for its buyer.
 
-/** @param {OwnOrder} order */
+/** @param {Order} order */
 export function isUnpaid({ status }) {
   return ["queued", "reserved", "awaiting_payment"].includes(status);
 }
 
 /**
  * Whether the buyer can still give it up, or change its address.
- * @param {OwnOrder} order
+ * @param {Order} order
  */
 export function isOpen(order) {
   return isUnpaid(order) || order.status === "waiting";
@@ -15,7 +15,7 @@ export function isOpen(order) {
 
 /**
  * Whether it is an entry that has had no units so far.
- * @param {OwnOrder} order
+ * @param {Order} order
  */
 export function hasNotWon(order) {
   return order.expires_at === null;
@@ -23,7 +23,7 @@ export function hasNotWon(order) {
 
 /**
  * Whether the entry was made before the draw's entries closed.
- * @param {OwnOrder} entry @param {Draw} draw
+ * @param {Order} entry @param {Draw} draw
  */
 export function enteredInTime(entry, draw) {
   return Date.parse(entry.reserved_at) < Date.parse(draw.at);

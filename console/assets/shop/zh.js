@@ -137,6 +137,8 @@ export const zh = {
         `公布的 ${count(listed)} 个签号与摘要涵盖的 ${count(announced)} 个不符。`,
       listedTwice: "有签号重复出现。",
       otherDigest: "摘要与本浏览器在开签前看到的不一致。",
+      changedRound: "信标轮次与本浏览器在开签前看到的不一致。",
+      otherSku: (sku) => `名单中有签号对应 SKU ${sku}，但本商品没有这个 SKU。`,
       notOwnTicket: "您收到的签号不是订单号的哈希值。",
       otherOutcome: "名单中您的签号状态与您报名的实际情况不符。",
       notListed: "您的签号不在抽签名单中。",
