@@ -130,7 +130,7 @@ async fn wrong_and_second_payments_are_refunded_and_only_the_applied_one_restock
     let refund = async |payment: &str| {
         cashier.post(&path, &json!({ "refund_id": format!("r-{payment}"), "payment_id": payment, "restock": true })).await
     };
-    refund("unknown").await.refused(404, "not_found").naming("payment_id");
+    assert_eq!(refund("unknown").await.status, 202, "it is kept for a payment that may come");
     assert_eq!(
         (&refund("again").await.ok()["status"], app.units("phone").await),
         (&json!("paid"), [0, 0, 1])

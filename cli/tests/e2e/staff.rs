@@ -146,7 +146,7 @@ async fn formulas_stay_text_in_the_export_and_details_reach_only_those_who_ship(
             "199900",
             "1999.00",
             "paid",
-            r#"{"line":"=1+1","note":"a;'=2+2\n上海"}"#
+            r#"{"line":"=1+1","note":"a\u003b=2+2\n上海"}"#
         ]
     );
     for (role, sees) in

@@ -89,6 +89,7 @@ impl<R> Column<R> {
 }
 
 type Row<R> = Result<R, OrderId>;
+type AddressOf<R> = fn(&R) -> Option<&JsonObject>;
 type Page<T> = (Vec<Row<<T as Table>::Row>>, Option<<T as Table>::Cursor>);
 
 pub(crate) trait Table: Clone + Send + Sync + 'static {
@@ -99,7 +100,7 @@ pub(crate) trait Table: Clone + Send + Sync + 'static {
     fn columns(&self) -> Vec<Column<Self::Row>>;
 
     /// In a workbook, each field of this gets a column. `None` if the rows have no such thing.
-    fn address(&self) -> Option<fn(&Self::Row) -> Option<&JsonObject>> {
+    fn address(&self) -> Option<AddressOf<Self::Row>> {
         None
     }
 

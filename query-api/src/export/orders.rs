@@ -5,7 +5,7 @@ use seckill_event_store::{OrderFilter, Result, SearchCursor, Store};
 use seckill_web::Staff;
 use seckill_wire::Order;
 
-use super::{Cell, Column, PAGE, Page, Table};
+use super::{AddressOf, Cell, Column, PAGE, Page, Table};
 use crate::staff_view::{as_seen_by, sees_details};
 
 #[derive(Clone)]
@@ -75,7 +75,7 @@ impl Table for Orders {
         columns
     }
 
-    fn address(&self) -> Option<fn(&Order) -> Option<&JsonObject>> {
+    fn address(&self) -> Option<AddressOf<Order>> {
         sees_details(&self.staff).then_some(address)
     }
 

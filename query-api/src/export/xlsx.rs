@@ -10,7 +10,7 @@ use seckill_event_store::Result;
 use tokio::{runtime::Handle, task::spawn_blocking};
 use tokio_util::io::{ReaderStream, SyncIoBridge};
 
-use super::{Cell, Column, Row, fields::readable_json};
+use super::{AddressOf, Cell, Column, Row, fields::readable_json};
 
 pub(super) const CONTENT_TYPE: &str =
     "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
@@ -21,7 +21,7 @@ const LARGEST_NUMBER: u64 = 999_999_999_999_999;
 const BUFFER_BYTES: usize = 64 * 1024;
 
 /// Where a row has its address, and the fields of that which get a column.
-type Spread<R> = (fn(&R) -> Option<&JsonObject>, Vec<String>);
+type Spread<R> = (AddressOf<R>, Vec<String>);
 
 pub(super) fn write<R: Send + 'static>(
     name: &'static str,
