@@ -4,7 +4,8 @@ use clap::{Parser, Subcommand, ValueEnum};
 use seckill_domain::{BuyerId, OfferId, SaleName};
 
 use crate::{
-    audit::draw::DrawArgs, import::ImportArgs, rehearse::RehearseArgs, replay::ReplayArgs, settings,
+    audit::draw::DrawArgs, export::ExportArgs, import::ImportArgs, list::ListArgs,
+    rehearse::RehearseArgs, replay::ReplayArgs, settings,
 };
 
 /// Flash sales that never oversell, lose no winner, and can be replayed by an auditor.
@@ -61,16 +62,29 @@ pub enum Command {
         #[arg(long, default_value_t = 86_400, value_name = "SECONDS")]
         expires_in: u32,
     },
-    /// Create draft offers from a CSV or xlsx file
+    /// Create draft offers from a CSV or xlsx file, or correct offers with --update
     ///
-    /// Columns are named as an offer's fields: sku, title, price, currency, stock, starts_at and
-    /// ends_at, and optionally id, sale, list_price, image_url, per_buyer_limit,
-    /// max_lapsed_orders, payment_window_seconds, variant_sku and variant_title.
-    /// Prices are decimals. Nothing is
-    /// created unless the whole file is good, and running it twice is safe.
+    /// The columns are sku, title, price, currency, stock, starts_at and ends_at, and optionally
+    /// id, sale, list_price, image_url, variant_sku, variant_title, per_buyer_limit,
+    /// max_lapsed_orders, payment_window_seconds, payment_grace_seconds, draw_at, draw_randomness,
+    /// waiting_list, audience_claims, audience_list, note and metadata. Common Chinese headers work
+    /// too, and other columns are skipped and named. Prices are decimals. Nothing is changed unless
+    /// the whole file is good, and running it twice is safe.
     ///
     /// Uses SECKILL_URL and an admin's SECKILL_API_KEY. Exits with 1 if the file has faults.
     Import(ImportArgs),
+    /// Write a sale's offers as a CSV or xlsx file that imports back unchanged
+    ///
+    /// Correct the file, then run `seckill import FILE --update`. Uses SECKILL_URL and a staff
+    /// SECKILL_API_KEY.
+    Export(ExportArgs),
+    /// Add the buyer ids in a file to a buyer list
+    ///
+    /// Members who are not in the file stay, unless --replace is given. Nothing is changed unless
+    /// the whole file is good, and running it twice is safe.
+    ///
+    /// Uses SECKILL_URL and an admin's SECKILL_API_KEY. Exits with 1 if the file has faults.
+    List(ListArgs),
     /// Send a crowd at a throwaway offer on a running server, and report
     ///
     /// Real buyers never see the offer, and it sends no webhooks. Uses SECKILL_URL and an admin's

@@ -1,16 +1,18 @@
-//! `seckill import`: check a whole file, then create its offers.
+//! `seckill import`: offers from a spreadsheet, all of them or none.
 
-use std::{fs::File, io::Read, path::PathBuf};
-
-use anyhow::{Context, Result};
-use encoding_rs::Encoding;
-use futures_util::{StreamExt, TryStreamExt, stream};
-use jiff::tz::TimeZone;
-use seckill_client::{
-    Client,
-    import::{self, DateOrder, DecimalMark, Imported, Options},
+use std::{
+    collections::HashMap,
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
 };
-use seckill_wire::ErrorCode;
+
+use anyhow::{Context, Result, anyhow};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use seckill_client::Client;
+use seckill_import::{MAX_FILE_BYTES, Options, Paired};
+use seckill_web::now;
+use seckill_wire::{ImportOptions, ImportPlan, NewOffer, PlannedEdit};
 
 use crate::{
     settings::Environment,
@@ -24,117 +26,118 @@ pub struct ImportArgs {
     /// A CSV or xlsx file
     file: PathBuf,
     /// The zone of times that have no offset, such as Asia/Shanghai or +08:00
-    #[arg(long, value_name = "ZONE", value_parser = time_zone, allow_hyphen_values = true)]
-    time_zone: Option<TimeZone>,
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    time_zone: Option<String>,
     /// The text encoding of a CSV file that is not UTF-8, such as gb18030 or windows-1252
-    #[arg(long, value_parser = encoding)]
-    encoding: Option<&'static Encoding>,
+    #[arg(long)]
+    encoding: Option<String>,
     /// How to read 01/02/2027: dmy or mdy
     #[arg(long, value_name = "ORDER")]
-    date_order: Option<DateOrder>,
+    date_order: Option<String>,
     /// How to read 1.234 and 1,234: point or comma
     #[arg(long, value_name = "MARK")]
-    decimal_mark: Option<DecimalMark>,
-    /// Check the file and show its offers, but create nothing. Without SECKILL_API_KEY, no server is asked
+    decimal_mark: Option<String>,
+    /// Read a column under another header, as in price="Special Price". May be repeated
+    #[arg(long, value_name = "NAME=HEADER")]
+    column: Vec<String>,
+    /// Give every row a value for a column that the file lacks, as in currency=CNY. May be repeated
+    #[arg(long, value_name = "NAME=VALUE")]
+    set: Vec<String>,
+    /// Also edit the offers that exist. Terms for which the file has no column stay as they are
+    #[arg(long)]
+    update: bool,
+    /// Show the new offers and each changed field, but change nothing. Without SECKILL_API_KEY, no server is asked
     #[arg(long)]
     dry_run: bool,
 }
 
-fn time_zone(name: &str) -> Result<TimeZone, jiff::Error> {
-    jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name)
-}
-
-fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
-    Encoding::for_label_no_replacement(label.as_bytes())
-        .ok_or("not an encoding; try gb18030, big5 or windows-1252")
-}
-
-enum Standing {
-    New,
-    Exists,
-    Conflicts,
+/// Reads one byte past `max_bytes`, by which a reader knows that the file is too large.
+pub fn read_file(path: &Path, max_bytes: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let reading =
+        File::open(path).and_then(|file| file.take(max_bytes as u64 + 1).read_to_end(&mut bytes));
+    reading.with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(bytes)
 }
 
 pub async fn run(env: &Environment, args: ImportArgs) -> Result<bool> {
-    let ImportArgs { file, time_zone, encoding, date_order, decimal_mark, dry_run } = args;
-    let mut bytes = Vec::new();
-    let reading = File::open(&file)
-        .and_then(|file| file.take(import::MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
-    reading.with_context(|| format!("cannot read {}", file.display()))?;
-    let offers =
-        match import::read(&bytes, &Options { time_zone, encoding, date_order, decimal_mark }) {
-            Ok(offers) => offers,
-            Err(faults) => {
-                eprintln!("{faults}\nNothing was created.");
-                return Ok(false);
-            }
-        };
-    if dry_run && env.text("SECKILL_API_KEY").is_none() {
-        offers.iter().for_each(|offer| println!("{}", describe(offer)));
-        println!(
-            "{} in the file. Without SECKILL_API_KEY, the server was not asked.",
-            count(offers.len(), "good offer")
-        );
-        return Ok(true);
-    }
-
-    let client = &env.client()?;
-    let standings = stream::iter(&offers).map(|offer| standing(client, offer)).buffered(AT_ONCE);
-    let standings: Vec<_> = standings.try_collect().await.context("SECKILL_URL")?;
-    let (mut new, mut conflicts) = (Vec::new(), 0);
-    for (offer, standing) in offers.iter().zip(standings) {
-        match standing {
-            Standing::New => new.push(offer),
-            Standing::Exists => {}
-            Standing::Conflicts => {
-                conflicts += 1;
-                eprintln!(
-                    "row {}, column id: {} exists with other terms; edit it, or give this row a new id",
-                    offer.row,
-                    id(offer)
-                );
-            }
-        }
-    }
-    if conflicts > 0 {
-        eprintln!("Nothing was created.");
+    let given = ImportOptions {
+        time_zone: args.time_zone,
+        encoding: args.encoding,
+        date_order: args.date_order,
+        decimal_mark: args.decimal_mark,
+        column: Some(args.column.join("\n")),
+        set: Some(args.set.join("\n")),
+        update: Some(args.update),
+    };
+    let options = Options::parse(&given)
+        .map_err(|fault| anyhow!("--{} {}", fault.field.replace('_', "-"), fault.problem))?;
+    let bytes = read_file(&args.file, MAX_FILE_BYTES)?;
+    let is_offline = args.dry_run && env.text("SECKILL_API_KEY").is_none();
+    let plan = match seckill_import::read(&bytes, &options) {
+        Err(faults) => faults.into(),
+        Ok(file) if is_offline => Paired::new(file, &[], &options).plan(&HashMap::new(), now()),
+        Ok(_) => env.client()?.plan_import(&bytes, &given).await.context("SECKILL_URL")?,
+    };
+    plan.warnings.iter().for_each(|warning| eprintln!("warning: {}", warning.message));
+    if !plan.faults.is_empty() {
+        let or_changed = if args.update { " or changed" } else { "" };
+        eprintln!("{}\nNothing was created{or_changed}.", plan.faults.join("\n"));
         return Ok(false);
     }
 
-    if !dry_run {
-        let bar = terminal::progress(new.len() as u64, "offers");
-        let creations =
-            stream::iter(&new).map(|new| client.create_offer(&new.offer)).buffered(AT_ONCE);
-        let created = creations.inspect(|_| bar.inc(1)).try_collect::<Vec<_>>().await;
-        created.context("the import stopped; running it again creates what is missing")?;
+    if !args.dry_run {
+        let applied = apply(&env.client()?, &plan).await;
+        applied.context("the import stopped; running it again does what is left")?;
     }
-    new.iter().for_each(|offer| println!("{}", describe(offer)));
-    let verb = if dry_run { "Would create" } else { "Created" };
+    plan.create.iter().for_each(|new| println!("{}", describe(&new.offer)));
+    plan.update.iter().for_each(print_edit);
+    if is_offline {
+        let offers = count(plan.create.len(), "good offer");
+        println!("{offers} in the file. Without SECKILL_API_KEY, the server was not asked.");
+        return Ok(true);
+    }
+    let (create, update) =
+        if args.dry_run { ("Would create", "update") } else { ("Created", "updated") };
+    let updates =
+        args.update.then(|| format!(" and {update} {}", count(plan.update.len(), "offer")));
     println!(
-        "{verb} {}; {} already there. Drafts sell once approved.",
-        count(new.len(), "draft"),
-        offers.len() - new.len()
+        "{create} {}{}; {} already there. Drafts sell once approved.",
+        count(plan.create.len(), "draft"),
+        updates.unwrap_or_default(),
+        plan.unchanged
     );
     Ok(true)
 }
 
-async fn standing(client: &Client, Imported { offer, .. }: &Imported) -> Result<Standing> {
-    if client.offer(offer.id.as_ref().context("an imported offer has an id")?).await?.is_none() {
-        return Ok(Standing::New);
-    }
-    // For an id that exists, creating is only a question: the server compares the terms.
-    match client.create_offer(offer).await {
-        Err(error) if error.code() == Some(ErrorCode::AlreadyExists) => Ok(Standing::Conflicts),
-        answer => Ok(answer.map(|_| Standing::Exists)?),
+/// Edits go first, because a new offer may take the window that an edit frees.
+async fn apply(client: &Client, plan: &ImportPlan) -> Result<()> {
+    let bar = terminal::progress((plan.update.len() + plan.create.len()) as u64, "offers");
+    let edits = stream::iter(&plan.update).map(async |edit| {
+        let edited = client.edit_offer(&edit.id, &edit.patch).await;
+        edited.map(|_| bar.inc(1)).with_context(|| format!("row {}, {}", edit.row, edit.id))
+    });
+    edits.buffered(AT_ONCE).try_collect::<()>().await?;
+    let creations = stream::iter(&plan.create).map(async |new| {
+        let created = client.create_offer(&new.offer).await;
+        created.map(|_| bar.inc(1)).with_context(|| format!("row {}", new.row))
+    });
+    creations.buffered(AT_ONCE).try_collect().await
+}
+
+fn print_edit(edit: &PlannedEdit) {
+    println!("{}  {}  (row {})", edit.id, edit.title, edit.row);
+    let shown = |text: &str| match text {
+        "" => "(none)".to_owned(),
+        text => text.replace(char::is_control, " "),
+    };
+    for change in &edit.changes {
+        let variant = change.variant.as_ref().map(|sku| format!(" of {sku}")).unwrap_or_default();
+        println!("    {}{variant}: {} -> {}", change.field, shown(&change.from), shown(&change.to));
     }
 }
 
-fn id(imported: &Imported) -> &str {
-    imported.offer.id.as_deref().unwrap_or_default()
-}
-
-fn describe(imported: &Imported) -> String {
-    let offer = &imported.offer;
+fn describe(offer: &NewOffer) -> String {
     let variants = offer.variants.iter().flatten().map(|variant| variant.stock);
     let stock: u64 =
         offer.stock.into_iter().chain(variants).map(|stock| u64::from(stock.get())).sum();
@@ -142,7 +145,7 @@ fn describe(imported: &Imported) -> String {
         (offer.price.decimal(offer.currency), format!("{} to {}", offer.starts_at, offer.ends_at));
     format!(
         "{}  {}  {}  {stock} at {price} {}  {window}",
-        id(imported),
+        offer.id.as_deref().unwrap_or_default(),
         offer.sku,
         offer.title,
         offer.currency

@@ -5,7 +5,9 @@
 mod args;
 mod audit;
 mod dev;
+mod export;
 mod import;
+mod list;
 pub mod local;
 mod probes;
 mod rehearse;
@@ -60,6 +62,8 @@ async fn run(command: Command) -> Result<bool> {
             println!("{}", token.context("SECKILL_JWT_SECRET is not set")?);
         }
         Command::Import(args) => return import::run(&env, args).await,
+        Command::Export(args) => export::run(&env, args).await?,
+        Command::List(args) => return list::run(&env, args).await,
         Command::Rehearse(args) => return rehearse::run(&env, args).await,
         Command::Audit(command) => return audit::run(&env, command).await,
         Command::Replay(args) => return replay::run(&env, args).await,

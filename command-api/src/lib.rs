@@ -6,6 +6,7 @@
 mod buyers;
 mod buying;
 mod housekeeping;
+mod imports;
 mod offers;
 mod orders;
 mod roster;
@@ -33,12 +34,14 @@ pub struct CommandApi {
     screener: Arc<Screener>,
     /// Folding a whole offer takes time and memory, so one is folded at a time.
     replays: Semaphore,
+    /// So does planning an import.
+    imports: Arc<Semaphore>,
 }
 
 impl CommandApi {
     pub fn new(gate: Arc<Gate>, writer: Writer, store: Store, chain: Arc<Chain>) -> Self {
         let (screener, replays) = (Screener::start(store.clone()), Semaphore::new(1));
-        Self { gate, writer, store, chain, screener, replays }
+        Self { gate, writer, store, chain, screener, replays, imports: Arc::new(Semaphore::new(1)) }
     }
 }
 
@@ -67,6 +70,7 @@ pub fn routes() -> OpenApiRouter<Arc<CommandApi>> {
         .routes(routes!(offers::pause_offer))
         .routes(routes!(offers::resume_offer))
         .routes(routes!(offers::close_offer))
+        .routes(routes!(imports::plan_import))
         .routes(routes!(sales::approve_sale))
         .routes(routes!(sales::pause_sale))
         .routes(routes!(sales::resume_sale))

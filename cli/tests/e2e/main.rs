@@ -11,6 +11,7 @@ mod damage;
 mod database;
 mod faults;
 mod harness;
+mod importing;
 mod lists;
 mod login;
 mod offers;

@@ -25,10 +25,10 @@ export function offerSummary(offers) {
 
 /**
  * Tries every offer, and then throws if any failed. `work` must be safe to repeat.
- * @param {Offer[]} offers @param {(offer: Offer) => Promise<unknown>} work
+ * @template {{title: string}} T @param {T[]} offers @param {(offer: T) => Promise<unknown>} work
  */
 export async function forEachOffer(offers, work) {
-  /** @type {[Offer, unknown][]} */
+  /** @type {[T, unknown][]} */
   const failures = [];
   const waiting = offers.values();
   const worker = async () => {
@@ -38,7 +38,7 @@ export async function forEachOffer(offers, work) {
   throwFailures(failures, offers.length);
 }
 
-/** @param {[Offer, unknown][]} failures @param {number} tried */
+/** @param {[{title: string}, unknown][]} failures @param {number} tried */
 export function throwFailures(failures, tried) {
   if (!failures.length) return;
   const lines = failures

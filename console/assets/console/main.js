@@ -12,6 +12,7 @@ import { currentPath, show, takeFromAddress } from "../shared/router.js";
 import { staffKey } from "../shared/staff-key.js";
 import { announce, button } from "../shared/widgets.js";
 import { auditIndexView, auditView } from "./audit.js";
+import { importView } from "./import.js";
 import { t } from "./language.js";
 import { editOfferView, newOfferView } from "./offer-form.js";
 import { offerView } from "./offer.js";
@@ -39,6 +40,7 @@ const SECTIONS = [
       "/edit-offer/*": guarded("manage", editOfferView),
     },
   },
+  { name: t.importing.menu, needs: "manage", views: { "/import": importView } },
   { name: t.orders, views: { "/orders": ordersView, "/orders/*": orderView } },
   { name: t.refundsDue, views: { "/refunds": refundsView } },
   { name: t.webhooks, needs: "manage", views: { "/webhooks": webhooksView } },

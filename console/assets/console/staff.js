@@ -54,6 +54,11 @@ export function command(method, path, body) {
   return request(method, path, { body, token: key.get() });
 }
 
+/** @param {string} path @param {Blob} file @param {Query} query */
+export function upload(path, file, query) {
+  return request("POST", path, { body: file, query, token: key.get() });
+}
+
 /** @param {string} path @param {Query} query */
 export function download(path, query) {
   return send("GET", path, { query, token: key.get() });

@@ -50,14 +50,15 @@ export function search(query) {
 export async function send(method, path, { query = {}, body, signal, token, ...call }) {
   const headers = new Headers(call.headers);
   if (token) headers.set("Authorization", `Bearer ${token}`);
-  if (body) headers.set("Content-Type", "application/json");
+  const isFile = body instanceof Blob;
+  if (body && !isFile) headers.set("Content-Type", "application/json");
   /** @type {RequestInit} */
   const sent = {
     method,
     headers,
     signal,
     cache: "no-store",
-    body: body ? JSON.stringify(body) : null,
+    body: isFile ? body : body ? JSON.stringify(body) : null,
   };
   const response = await fetch(path + search(query), sent).catch(() => {
     throw new ApiError(0, {});

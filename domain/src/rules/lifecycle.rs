@@ -49,7 +49,8 @@ impl Summary {
         }
     }
 
-    pub(crate) fn edit(&self, rules: Rules, edit: &Edit, now: Timestamp) -> Decision {
+    /// Public so that a preview can tell whether an edit would be refused.
+    pub fn edit(&self, rules: Rules, edit: &Edit, now: Timestamp) -> Decision {
         let new = edit.applied_to(&self.terms, self.approved)?;
         if new != *self.terms {
             edit.ensure_expected(&self.terms, self.approved)?;

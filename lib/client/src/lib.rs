@@ -1,18 +1,17 @@
-//! A typed client for the HTTP API, the reader of offer files, the check of a draw, and a crowd of
-//! buyers.
+//! A typed client for the HTTP API, the check of a draw, and a crowd of buyers.
 
 pub mod crowd;
 pub mod draw_check;
 pub mod entrants;
-pub mod import;
 
 use std::time::Duration;
 
-use reqwest::{Method, Url};
-use seckill_domain::{OfferId, OrderId, OrderStatus, Timestamp};
+use reqwest::{Method, RequestBuilder, Url};
+use seckill_domain::{BuyerId, ListName, OfferId, OrderId, OrderStatus, SaleName, Timestamp};
 use seckill_wire::{
-    Draw, Envelope, ErrorCode, ErrorEnvelope, NewEntry, NewOffer, Offer, OfferPatch, Order,
-    OrderCode, Page, RehearsalBuyers, Report, ReserveSeckill, ServerTime, Ticket, Verification,
+    Draw, Envelope, ErrorCode, ErrorEnvelope, ImportOptions, ImportPlan, ListEdit, ListTally,
+    NewEntry, NewOffer, Offer, OfferPatch, Order, OrderCode, Page, RehearsalBuyers, Report,
+    ReserveSeckill, ServerTime, Ticket, Verification,
 };
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -80,6 +79,27 @@ impl Client {
 
     pub async fn edit_offer(&self, id: &OfferId, patch: &OfferPatch) -> Result<Offer> {
         self.call(Method::PATCH, &format!("/v1/admin/offers/{id}"), Some(patch)).await
+    }
+
+    /// Drafts too, latest start first.
+    pub async fn offers_of(&self, sale: &SaleName, cursor: Option<&str>) -> Result<Page<Offer>> {
+        let query = [("sale", &**sale), ("limit", "200"), ("cursor", cursor.unwrap_or_default())];
+        self.send(|| self.request(Method::GET, "/v1/admin/offers").query(&query)).await
+    }
+
+    pub async fn plan_import(&self, file: &[u8], options: &ImportOptions) -> Result<ImportPlan> {
+        let request = || self.request(Method::POST, "/v1/admin/import-plans").query(options);
+        self.send(|| request().body(file.to_vec())).await
+    }
+
+    pub async fn edit_list(&self, name: &ListName, edit: &ListEdit) -> Result<ListTally> {
+        self.post(&format!("/v1/admin/lists/{name}"), Some(edit)).await
+    }
+
+    pub async fn members(&self, name: &ListName, cursor: Option<&str>) -> Result<Page<BuyerId>> {
+        let path = format!("/v1/admin/lists/{name}");
+        let query = [("limit", "1000"), ("cursor", cursor.unwrap_or_default())];
+        self.send(|| self.request(Method::GET, &path).query(&query)).await
     }
 
     pub async fn public_offer(&self, id: &OfferId) -> Result<Offer> {
@@ -165,8 +185,21 @@ impl Client {
         path: &str,
         body: Option<&impl Serialize>,
     ) -> Result<T> {
+        self.send(|| match body {
+            Some(body) => self.request(method.clone(), path).json(body),
+            None => self.request(method.clone(), path),
+        })
+        .await
+    }
+
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let request = self.http.request(method, [&self.base, path].concat());
+        if self.bearer.is_empty() { request } else { request.bearer_auth(&self.bearer) }
+    }
+
+    async fn send<T: DeserializeOwned>(&self, request: impl Fn() -> RequestBuilder) -> Result<T> {
         for _ in 1..ATTEMPTS {
-            match self.attempt(method.clone(), path, body).await {
+            match Self::attempt(request()).await {
                 Err(Error::Refused(refusal)) if refusal.error.is_transient() => {}
                 Err(Error::Unreachable(error))
                     if !error.is_connect() && !error.is_timeout() && !error.is_builder() => {}
@@ -174,22 +207,10 @@ impl Client {
             }
             tokio::time::sleep(Duration::from_secs(1)).await;
         }
-        self.attempt(method, path, body).await
+        Self::attempt(request()).await
     }
 
-    async fn attempt<T: DeserializeOwned>(
-        &self,
-        method: Method,
-        path: &str,
-        body: Option<&impl Serialize>,
-    ) -> Result<T> {
-        let mut request = self.http.request(method, [&self.base, path].concat());
-        if !self.bearer.is_empty() {
-            request = request.bearer_auth(&self.bearer);
-        }
-        if let Some(body) = body {
-            request = request.json(body);
-        }
+    async fn attempt<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
         let response = request.send().await?;
         let (status, bytes) = (response.status(), response.bytes().await?);
         let foreign = |_| Error::Foreign(status.as_u16());

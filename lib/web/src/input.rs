@@ -116,6 +116,17 @@ impl<S: Send + Sync, T: DeserializeOwned + PartialSchema, const LIMIT: usize> Fr
     }
 }
 
+/// A file of at most `LIMIT` bytes, sent as the whole body.
+pub struct Upload<const LIMIT: usize>(pub Bytes);
+
+impl<S: Send + Sync, const LIMIT: usize> FromRequest<S> for Upload<LIMIT> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> ApiResult<Self> {
+        read(request, LIMIT).await.map(Self)
+    }
+}
+
 /// For a command that takes no fields: nothing, or `{}`.
 pub struct NoBody;
 

@@ -17,6 +17,6 @@ pub use auth::{
     PaymentsOrAuditor, Staff, Support, SupportOrAuditor, TokenSettings, has_email_address,
 };
 pub use error::{ApiError, ApiResult};
-pub use input::{Body, Id, NoBody, OFFER_BODY_BYTES, Params, PathId};
+pub use input::{Body, Id, NoBody, OFFER_BODY_BYTES, Params, PathId, Upload};
 pub use order_code::OrderCodes;
 pub use server::{Server, listen};

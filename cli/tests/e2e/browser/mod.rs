@@ -9,6 +9,7 @@ mod content;
 mod firefox;
 mod forms;
 mod handover;
+mod importing;
 mod lists;
 mod network;
 mod operating;

@@ -13,18 +13,18 @@ impl Faults {
     const MAX_SHOWN: usize = 50;
 
     /// `problem` follows the words "the file".
-    pub(super) fn of_file(problem: String) -> Self {
+    pub(crate) fn of_file(problem: String) -> Self {
         Self { shown: vec![format!("the file {problem}")], count: 1 }
     }
 
-    pub(super) fn add(&mut self, place: impl Display, problem: impl Display) {
+    pub(crate) fn add(&mut self, place: impl Display, problem: impl Display) {
         self.count += 1;
         if self.shown.len() < Self::MAX_SHOWN {
             self.shown.push(format!("{place}: {problem}"));
         }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.count == 0
     }
 }
@@ -49,12 +49,17 @@ pub struct Place<'a> {
 }
 
 impl Place<'_> {
-    /// The cell in the column with this index, which spreadsheets letter A to Z, then AA.
+    /// The cell in the column with this index.
     pub fn column(self, index: usize) -> String {
-        let places = std::iter::successors(Some(index), |index| (index / 26).checked_sub(1));
-        let letters: Vec<_> = places.map(|index| char::from(b'A' + (index % 26) as u8)).collect();
-        format!("{self}, column {}", String::from_iter(letters.iter().rev()))
+        format!("{self}, column {}", letters(index))
     }
+}
+
+/// Spreadsheets letter their columns A to Z, then AA.
+pub fn letters(index: usize) -> String {
+    let places = std::iter::successors(Some(index), |index| (index / 26).checked_sub(1));
+    let letters: Vec<_> = places.map(|index| char::from(b'A' + (index % 26) as u8)).collect();
+    letters.iter().rev().collect()
 }
 
 impl Display for Place<'_> {
@@ -71,5 +76,13 @@ pub fn quoted(text: &str) -> String {
     match text.char_indices().nth(40) {
         Some((cut, _)) => format!("{:?}…", &text[..cut]),
         None => format!("{text:?}"),
+    }
+}
+
+/// The first 60, and a count of the rest.
+pub fn listed(items: &[String]) -> String {
+    match items.split_at_checked(60) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => items.join(", "),
     }
 }

@@ -10,7 +10,7 @@ use jiff::{
 use regex_lite::{Captures, Regex};
 use seckill_domain::{BadValue, Timestamp};
 
-use super::{DateOrder, Options, sheet::Cell};
+use crate::{DateOrder, Options, sheet::Cell};
 
 static SPELLING: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)^

@@ -2,7 +2,7 @@
 
 use seckill_domain::{BadValue, Currency, Money};
 
-use super::{
+use crate::{
     DecimalMark,
     sheet::{Cell, Kind},
 };

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Write};
 
 use rlimit::Resource;
 use rust_xlsxwriter::{Format, Workbook};
-use seckill_client::import::{self, Options};
+use seckill_import::{self as import, Options};
 
 const MEMORY_BYTES: u64 = 400 << 20;
 const PROCESSOR_SECONDS: u64 = 60;
@@ -33,7 +33,7 @@ fn read_with(insertions: &[(&str, String)]) -> Result<usize, String> {
         copy.write_all(xml.as_bytes()).unwrap();
     }
     let offers = import::read(copy.finish().unwrap().get_ref(), &Options::default());
-    offers.map(|offers| offers.len()).map_err(|faults| faults.to_string())
+    offers.map(|file| file.offers.len()).map_err(|faults| faults.to_string())
 }
 
 #[track_caller]

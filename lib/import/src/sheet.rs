@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::faults::Place;
+use crate::faults::Place;
 
 #[derive(Default)]
 pub struct Sheet {
@@ -16,7 +16,7 @@ pub struct Sheet {
 /// By column, from 0.
 pub type Row = BTreeMap<usize, Cell>;
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Cell {
     pub text: String,
     pub kind: Kind,
@@ -24,7 +24,7 @@ pub struct Cell {
     pub merged: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Text,
     /// Written with a decimal point and no grouping.
@@ -35,11 +35,11 @@ pub enum Kind {
     Broken,
 }
 
+pub const ERRORS: [&str; 7] = ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"];
+
 impl Cell {
     /// `None` if there is nothing to see in it.
     pub fn new(text: &str, kind: Kind) -> Option<Self> {
-        const ERRORS: [&str; 7] =
-            ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"];
         let text = text.trim_matches(|c: char| {
             c.is_whitespace()
                 || matches!(c, '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{2060}' | '\u{FEFF}')
@@ -50,20 +50,24 @@ impl Cell {
         (!text.is_empty()).then_some(Self { text, kind, merged: false })
     }
 
-    /// The text in lower case, with full-width forms and typographic spaces and dashes as ASCII.
     pub fn plain(&self) -> String {
-        let narrow = |c: char| match c {
-            '！'..='～' => char::from((c as u32 - 0xFEE0) as u8),
-            '￥' => '¥',
-            '￡' => '£',
-            '￦' => '₩',
-            '’' => '\'',
-            '‐'..='—' | '−' => '-',
-            _ => c,
-        };
-        let words: Vec<_> = self.text.split_whitespace().collect();
-        words.join(" ").chars().map(narrow).collect::<String>().to_lowercase()
+        plain(&self.text)
     }
+}
+
+/// The text in lower case, with full-width forms and typographic spaces and dashes as ASCII.
+pub fn plain(text: &str) -> String {
+    let narrow = |c: char| match c {
+        '！'..='～' => char::from((c as u32 - 0xFEE0) as u8),
+        '￥' => '¥',
+        '￡' => '£',
+        '￦' => '₩',
+        '’' => '\'',
+        '‐'..='—' | '−' => '-',
+        _ => c,
+    };
+    let words: Vec<_> = text.split_whitespace().collect();
+    words.join(" ").chars().map(narrow).collect::<String>().to_lowercase()
 }
 
 impl Sheet {

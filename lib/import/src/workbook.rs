@@ -9,9 +9,9 @@ use std::{
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use jiff::{SignedDuration, civil};
 
-use super::{
+use crate::{
     archive::{self, unreadable},
-    sheet::{Cell, Kind, Sheet, Size},
+    sheet::{Cell, Kind, Row, Sheet, Size},
 };
 
 type Workbook<'a> = Xlsx<WatchedFile<'a>>;
@@ -34,9 +34,13 @@ impl Seek for WatchedFile<'_> {
     }
 }
 
-pub fn read(bytes: &[u8]) -> Result<Vec<Sheet>, String> {
-    archive::check(bytes)?;
-    let last_seek = &cell::Cell::new(0);
+/// The workbook and its worksheets.
+fn open<'a>(
+    bytes: &'a [u8],
+    max_bytes: usize,
+    last_seek: &'a cell::Cell<u64>,
+) -> Result<(Workbook<'a>, Vec<calamine::Sheet>), String> {
+    archive::check(bytes, max_bytes)?;
     let mut workbook =
         Workbook::new(WatchedFile { bytes: Cursor::new(bytes), last_seek }).map_err(unreadable)?;
     let mut tabs = workbook.sheets_metadata().to_vec();
@@ -52,6 +56,12 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Sheet>, String> {
             return Err(unreadable("two tabs name the same sheet"));
         }
     }
+    Ok((workbook, tabs))
+}
+
+pub fn read(bytes: &[u8]) -> Result<Vec<Sheet>, String> {
+    let last_seek = cell::Cell::new(0);
+    let (mut workbook, tabs) = open(bytes, Size::MAX_BYTES, &last_seek)?;
     let mut size = Size::default();
     let sheets = tabs.iter().map(|tab| {
         let mut sheet = Sheet {
@@ -59,7 +69,10 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Sheet>, String> {
             hidden: tab.visible != SheetVisible::Visible,
             ..Sheet::default()
         };
-        put_values(&mut workbook, &tab.name, &mut sheet, &mut size)?;
+        each_value(&mut workbook, &tab.name, |position, cell, trimmed_bytes| {
+            size.add_text(trimmed_bytes)?;
+            cell.map_or(Ok(()), |cell| sheet.put(position, cell, &mut size))
+        })?;
         put_unsaved_formulas(&mut workbook, &tab.name, &mut sheet, &mut size)?;
         put_merged(&mut workbook, &tab.name, &mut sheet, &mut size)?;
         Ok(sheet)
@@ -67,15 +80,56 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Sheet>, String> {
     sheets.collect()
 }
 
+/// A sheet's values in a form that is small enough for a million rows.
+pub struct Tab {
+    pub name: String,
+    pub hidden: bool,
+    cells: Vec<((usize, usize), Cell)>,
+}
+
+impl Tab {
+    pub fn rows(&self) -> impl Iterator<Item = (usize, Row)> {
+        self.cells.chunk_by(|(one, _), (next, _)| one.0 == next.0).map(|cells| {
+            let row = cells.iter().map(|((_, column), cell)| (*column, cell.clone()));
+            (cells[0].0.0, row.collect())
+        })
+    }
+}
+
+/// The sheets that have any values.
+pub fn read_values(bytes: &[u8], max_bytes: usize) -> Result<Vec<Tab>, String> {
+    let last_seek = cell::Cell::new(0);
+    let (mut workbook, tabs) = open(bytes, max_bytes, &last_seek)?;
+    let (mut filled, mut room) = (Vec::new(), max_bytes);
+    for tab in tabs {
+        let mut cells = Vec::new();
+        each_value(&mut workbook, &tab.name, |position, cell, trimmed_bytes| {
+            let bytes = trimmed_bytes + cell.as_ref().map_or(0, |cell| cell.text.len());
+            room = room.checked_sub(bytes).ok_or("has too much text; split it")?;
+            cells.extend(cell.map(|cell| (position, cell)));
+            Ok(())
+        })?;
+        if !cells.is_empty() {
+            filled.push(Tab {
+                name: tab.name,
+                hidden: tab.visible != SheetVisible::Visible,
+                cells,
+            });
+        }
+    }
+    Ok(filled)
+}
+
 fn position((row, column): (u32, u32)) -> (usize, usize) {
     (row as usize + 1, column as usize)
 }
 
-fn put_values(
+/// `take` is also told how many bytes were trimmed. Trimming is repeated for every cell that shares
+/// a text, so they count against a limit too.
+fn each_value(
     workbook: &mut Workbook,
     tab: &str,
-    sheet: &mut Sheet,
-    size: &mut Size,
+    mut take: impl FnMut((usize, usize), Option<Cell>, usize) -> Result<(), String>,
 ) -> Result<(), String> {
     let epoch = match workbook.has_1904_epoch() {
         true => civil::date(1904, 1, 1),
@@ -86,12 +140,12 @@ fn put_values(
         let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
         let format = format.map_or("", |format| &format.format_code);
         let format = &format[..format.floor_char_boundary(255)];
+        let mut trimmed_bytes = 0;
         let cell = match found.get_value() {
             DataRef::Empty => None,
             DataRef::SharedString(text) => {
                 let cell = Cell::new(text, Kind::Text);
-                // Trimming is repeated for every cell that shares the text, so the spaces count too.
-                size.add_text(text.len() - cell.as_ref().map_or(0, |cell| cell.text.len()))?;
+                trimmed_bytes = text.len() - cell.as_ref().map_or(0, |cell| cell.text.len());
                 cell
             }
             DataRef::String(text) | DataRef::DurationIso(text) => Cell::new(text, Kind::Text),
@@ -102,9 +156,7 @@ fn put_values(
             DataRef::DateTimeIso(text) => Cell::new(text, Kind::Date),
             DataRef::Error(error) => Cell::new(&error.to_string(), Kind::Broken),
         };
-        if let Some(cell) = cell {
-            sheet.put(position(found.get_position()), cell, size)?;
-        }
+        take(position(found.get_position()), cell, trimmed_bytes)?;
     }
     Ok(())
 }

@@ -1,3 +1,6 @@
+mod lists;
+mod terms;
+
 use std::io::{self, Write};
 
 use jiff::tz::TimeZone;
@@ -20,7 +23,7 @@ fn shanghai() -> Options {
 /// The offers as JSON, or the faults as text.
 fn outcome(file: impl AsRef<[u8]>, options: &Options) -> Result<Value, String> {
     let imported = read(file.as_ref(), options).map_err(|faults| faults.to_string())?;
-    Ok(imported.iter().map(|imported| json!(imported.offer)).collect())
+    Ok(imported.offers.iter().map(|imported| json!(imported.offer)).collect())
 }
 
 fn offers(file: impl AsRef<[u8]>) -> Value {
@@ -76,7 +79,7 @@ fn format(code: &str) -> Format {
 #[test]
 fn the_documented_sample_gives_three_offers() {
     let sample = include_str!("../../../../docs/offers.csv");
-    let imported = read(sample.as_bytes(), &shanghai()).unwrap();
+    let imported = read(sample.as_bytes(), &shanghai()).unwrap().offers;
     assert_eq!(imported.iter().map(|offer| offer.row).collect::<Vec<_>>(), [2, 3, 4]);
     let offers = offers(sample);
     assert_eq!(offers[1]["sku"], "00731");
@@ -164,7 +167,11 @@ fn a_cell_that_is_wrong_or_has_two_readings_is_refused() {
         ("ends_at", "2027-01-02 09:00", "must be after starts_at"),
         ("payment_window_seconds", "99999999999", "from 1 to 2592000"),
         ("metadata", "[1]", "JSON object"),
-        ("colour", "red", "row 1, column H: \"colour\" is an unknown column"),
+        (
+            "list prise",
+            "9",
+            "column H: \"list prise\" is an unknown column that looks like list_price",
+        ),
         ("Price", "1", "\"Price\" is a duplicate column"),
     ] {
         assert_refused(csv(&[(name, value)]), &shanghai(), words);

@@ -2,12 +2,35 @@
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::{
-    header,
-    sheet::{Cell, Kind, Sheet, Size},
+use crate::{
+    Options,
+    sheet::{Cell, Kind, Row, Sheet, Size},
 };
 
-pub fn read(bytes: &[u8], encoding: Option<&'static Encoding>) -> Result<Sheet, String> {
+pub fn read(bytes: &[u8], options: &Options) -> Result<Sheet, String> {
+    let text = decode(bytes, options.encoding)?;
+    let (separator, text) = split(&text, b"|\t;,", |cell| options.column(cell).is_some());
+    let (mut sheet, mut size) = (Sheet::default(), Size::default());
+    for (row, record) in records(text, separator) {
+        for (column, cell) in cells(&record) {
+            sheet.put((row, column), cell, &mut size)?;
+        }
+    }
+    Ok(sheet)
+}
+
+/// The filled rows, one at a time, for a file that is too long to keep as a sheet.
+pub fn rows(
+    text: &str,
+    separators: &[u8],
+    is_name: impl Fn(&Cell) -> bool,
+) -> impl Iterator<Item = (usize, Row)> {
+    let (separator, text) = split(text, separators, is_name);
+    let rows = records(text, separator).map(|(row, record)| (row, Row::from_iter(cells(&record))));
+    rows.filter(|(_, cells)| !cells.is_empty())
+}
+
+pub fn decode(bytes: &[u8], encoding: Option<&'static Encoding>) -> Result<String, String> {
     let (text, encoding, malformed) = encoding.unwrap_or(UTF_8).decode(bytes);
     if malformed || text.contains('\0') {
         return Err(format!(
@@ -16,16 +39,7 @@ pub fn read(bytes: &[u8], encoding: Option<&'static Encoding>) -> Result<Sheet, 
             encoding.name()
         ));
     }
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let (separator, text) = declared_separator(&text).unwrap_or_else(|| (separator(&text), &text));
-
-    let (mut sheet, mut size) = (Sheet::default(), Size::default());
-    for (row, record) in records(text, separator) {
-        for (column, cell) in cells(&record) {
-            sheet.put((row, column), cell, &mut size)?;
-        }
-    }
-    Ok(sheet)
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Excel's `sep=;` line, which it does not count as a row, and the text after it.
@@ -37,14 +51,17 @@ fn declared_separator(text: &str) -> Option<(u8, &str)> {
     }
 }
 
-/// The one that splits some early row into the most column names.
-fn separator(text: &str) -> u8 {
+/// The separator, and the text to split with it. Unless it is declared, it is the one that splits
+/// some early row into the most column names, or else the early rows into the most fields.
+fn split<'a>(text: &'a str, separators: &[u8], is_name: impl Fn(&Cell) -> bool) -> (u8, &'a str) {
     let start = &text[..text.floor_char_boundary(64 << 10)];
-    let names = |separator: &u8| {
-        let names = |record| cells(&record).filter_map(|(_, cell)| header::name(&cell)).count();
-        records(start, *separator).map(|(_, record)| names(record)).max()
+    let fit = |separator: &u8| {
+        let early = || records(start, *separator).map(|(_, record)| record);
+        let names = early().map(|record| cells(&record).filter(|(_, it)| is_name(it)).count());
+        (names.max(), early().take(10).map(|record| record.len().saturating_sub(1)).sum::<usize>())
     };
-    b"|\t;,".iter().copied().max_by_key(names).unwrap_or(b',')
+    let best = || separators.iter().copied().max_by_key(fit).unwrap_or(b',');
+    declared_separator(text).unwrap_or_else(|| (best(), text))
 }
 
 /// Each record with its row. To a spreadsheet an empty line is a row, and a quoted break is not.

@@ -1,17 +1,18 @@
 //! One row as an offer, with a fault for each cell that cannot be read.
 
-use std::{fmt::Display, str::FromStr, sync::LazyLock};
+use std::fmt::Display;
 
-use regex_lite::Regex;
-use seckill_domain::{BadValue, Currency, Quantity, Refusal, Stock, Terms};
-use seckill_wire::{NewOffer, NewVariant};
+use seckill_domain::{Currency, Quantity, Refusal, Stock, Terms};
+use seckill_wire::{Audience, DrawTerms, NewOffer, NewVariant, Randomness};
 
-use super::{
-    Options,
+use crate::{
+    Options, claims,
     faults::{Faults, Place, quoted},
     header::Header,
     numbers,
     sheet::{Cell, Kind, Row},
+    terms_of,
+    text::{code, label, text, unguarded},
     times::{self, Edge},
 };
 
@@ -25,7 +26,7 @@ pub struct Entry {
 pub struct Record<'a, 'f> {
     pub place: Place<'a>,
     row: &'a Row,
-    header: &'f Header,
+    pub header: &'f Header,
     faults: &'f mut Faults,
     sound: bool,
 }
@@ -61,9 +62,17 @@ impl<'a, 'f> Record<'a, 'f> {
         let starts_at =
             self.required("starts_at", |cell| times::instant(cell, Edge::Start, options));
         let ends_at = self.required("ends_at", |cell| times::instant(cell, Edge::End, options));
-        let payment_window_seconds = self.optional("payment_window_seconds", |cell| {
+        let seconds = |cell: &Cell| {
             numbers::count(cell, mark, |seconds| Ok(seconds.try_into().unwrap_or(u32::MAX)))
-        });
+        };
+        let payment_window_seconds = self.optional("payment_window_seconds", seconds);
+        let payment_grace_seconds = self.optional("payment_grace_seconds", seconds);
+        let draw = self.draw(options);
+        let waiting_list = self.optional("waiting_list", flag);
+        let claims = self.optional("audience_claims", |cell| claims::read(unguarded(&cell.text)));
+        let list = self.optional("audience_list", code);
+        let audience = (claims.is_some() || list.is_some()).then_some(Audience { claims, list });
+        let note = self.optional("note", text);
         let metadata = self.optional("metadata", text);
         let rehearsal = self.optional("rehearsal", flag);
         let offer = NewOffer {
@@ -84,11 +93,11 @@ impl<'a, 'f> Record<'a, 'f> {
             payment_window_seconds,
             metadata,
             rehearsal,
-            payment_grace_seconds: None,
-            draw: None,
-            waiting_list: None,
-            audience: None,
-            note: None,
+            payment_grace_seconds,
+            draw,
+            waiting_list,
+            audience,
+            note,
         };
         // Without a stock, validation would only repeat a fault.
         if offer.stock.is_some() || offer.variants.is_some() {
@@ -99,7 +108,7 @@ impl<'a, 'f> Record<'a, 'f> {
 
     /// Reports the rules that the server would refuse this offer for. True if the row is sound.
     pub fn validate(&mut self, offer: &NewOffer) -> bool {
-        match offer.clone().into_terms(&seckill_domain::Chain::quicknet()).validate() {
+        match terms_of(offer).validate() {
             Ok(()) => {}
             Err(Refusal::Invalid(faults)) => {
                 for fault in faults {
@@ -114,6 +123,12 @@ impl<'a, 'f> Record<'a, 'f> {
 
     pub fn fault(&mut self, name: &str, problem: impl Display) {
         self.sound = false;
+        // These terms span two columns, and their rules are mostly about the first.
+        let name = match name {
+            "draw" => "draw_at",
+            "audience" => "audience_claims",
+            name => name,
+        };
         let place = match self.header.index(name) {
             Some(index) => format!("{} ({name})", self.place.column(index)),
             None => format!("{}, {name}", self.place),
@@ -124,7 +139,7 @@ impl<'a, 'f> Record<'a, 'f> {
 
     /// `None` for a note or a total, which gets one fault and not one for each empty cell.
     fn check_shape(&mut self) -> Option<()> {
-        if self.row.len() <= 2 {
+        if self.header.is_remark(self.row) {
             let (&index, cell) = self.row.first_key_value()?;
             let problem = "is not part of a whole offer; complete the row, or delete it";
             self.faults.add(self.place.column(index), format!("{} {problem}", quoted(&cell.text)));
@@ -136,6 +151,19 @@ impl<'a, 'f> Record<'a, 'f> {
             self.sound = false;
         }
         Some(())
+    }
+
+    fn draw(&mut self, options: &Options) -> Option<DrawTerms> {
+        let randomness = self.optional("draw_randomness", |cell| match &*cell.plain() {
+            "local" => Ok(Randomness::Local),
+            "drand" => Ok(Randomness::Drand),
+            _ => Err("must be local or drand".into()),
+        });
+        if randomness.is_some() && self.cell("draw_at").is_none() {
+            self.fault("draw_at", "is required with draw_randomness");
+        }
+        let at = self.optional("draw_at", |cell| times::instant(cell, Edge::End, options))?;
+        Some(DrawTerms { at, randomness })
     }
 
     fn stock(&mut self, options: &Options) -> (Option<Stock>, Option<Vec<NewVariant>>) {
@@ -160,8 +188,8 @@ impl<'a, 'f> Record<'a, 'f> {
         (None, variant())
     }
 
-    fn cell(&self, name: &str) -> Option<&'a Cell> {
-        self.row.get(&self.header.index(name)?)
+    fn cell(&self, name: &str) -> Option<&Cell> {
+        self.header.cell(self.row, name)
     }
 
     fn optional<T>(&mut self, name: &str, read: impl Fn(&Cell) -> Result<T, String>) -> Option<T> {
@@ -182,42 +210,13 @@ impl<'a, 'f> Record<'a, 'f> {
     }
 }
 
-fn parsed<T: FromStr<Err = BadValue>>(text: &str) -> Result<T, String> {
-    text.parse().map_err(|rule: BadValue| rule.to_string())
-}
-
-fn text<T: FromStr<Err = BadValue>>(cell: &Cell) -> Result<T, String> {
-    parsed(&cell.text)
-}
-
-const MANGLED: &str = "looks changed by a spreadsheet; format the column as text and type it again";
-
-/// Text that was never meant as a date, such as the size 3-4.
-fn label<T: FromStr<Err = BadValue>>(cell: &Cell) -> Result<T, String> {
-    if cell.kind == Kind::Date { Err(MANGLED.into()) } else { text(cell) }
-}
-
-/// An id or a SKU, in which every character counts.
-fn code<T: FromStr<Err = BadValue>>(cell: &Cell) -> Result<T, String> {
-    static REWRITTEN: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?x)^(?: \d(?:[.,]\d+)?[Ee]\+\d+ | \d\d?月\d\d?日
-            | \d\d?-(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) )$";
-        Regex::new(pattern).expect("the pattern is valid")
-    });
-    // A number cell keeps 15 digits, and no zeros at the end of a fraction.
-    let lossy = cell.text.trim_start_matches('0').len() > 15 || cell.text.contains('.');
-    if (cell.kind == Kind::Number && lossy) || REWRITTEN.is_match(&cell.text) {
-        return Err(MANGLED.into());
-    }
-    // The apostrophe with which people keep a spreadsheet from dropping leading zeros.
-    match cell.text.strip_prefix('\'') {
-        Some(digits) if digits.bytes().all(|byte| byte.is_ascii_digit()) => parsed(digits),
-        _ => label(cell),
-    }
-}
-
 fn currency(cell: &Cell) -> Result<Currency, String> {
-    let listed = cell.plain().parse().ok().filter(|currency: &Currency| currency.is_listed());
+    let listed = cell
+        .plain()
+        .replace("人民币", "cny")
+        .parse()
+        .ok()
+        .filter(|currency: &Currency| currency.is_listed());
     listed.ok_or_else(|| "must be an ISO 4217 code, such as CNY or EUR".into())
 }
 
@@ -230,8 +229,8 @@ fn variants(cell: &Cell) -> Result<Vec<NewVariant>, String> {
 
 fn flag(cell: &Cell) -> Result<bool, String> {
     match cell.plain().as_str() {
-        "true" | "yes" | "1" => Ok(true),
-        "false" | "no" | "0" => Ok(false),
+        "true" | "yes" | "1" | "是" => Ok(true),
+        "false" | "no" | "0" | "否" => Ok(false),
         _ => Err("must be true or false".into()),
     }
 }

@@ -8,7 +8,7 @@ use std::{
 
 use quick_xml::events::Event;
 
-use super::sheet::Size;
+use crate::sheet::Size;
 
 /// An XML element that calamine keeps in memory, the most there may be, and what people call it.
 /// Excel itself allows 65,490 cell formats, and as many again for named styles.
@@ -35,15 +35,18 @@ pub fn unreadable(error: impl Display) -> String {
 }
 
 /// Every part is checked whatever its name, since the workbook itself says which part is which.
-pub fn check(bytes: &[u8]) -> Result<(), String> {
+/// `max_bytes` bounds the unpacked size, and the number of texts in proportion.
+pub fn check(bytes: &[u8], max_bytes: usize) -> Result<(), String> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let (mut room, mut tally) = (Size::MAX_BYTES as u64, Tally::default());
+    let mut tally = Tally { text_scale: max_bytes / Size::MAX_BYTES, ..Tally::default() };
+    let mut room = max_bytes as u64;
+    let too_large = || format!("unpacks to more than {} MiB; split it", max_bytes >> 20);
     for index in 0..archive.len() {
         // The bytes are counted as they unpack, because the sizes that an archive states may be false.
         let mut part = archive.by_index(index).map_err(unreadable)?.take(room + 1);
         tally.add(BufReader::new(&mut part))?;
         io::copy(&mut part, &mut io::sink()).map_err(unreadable)?;
-        room = part.limit().checked_sub(1).ok_or("unpacks to more than 64 MiB; split it")?;
+        room = part.limit().checked_sub(1).ok_or_else(too_large)?;
     }
     tally.check_copies()
 }
@@ -51,6 +54,8 @@ pub fn check(bytes: &[u8]) -> Result<(), String> {
 /// What has been seen of each element in [`KEPT`].
 #[derive(Default)]
 struct Tally {
+    /// How many times the usual number of texts are allowed.
+    text_scale: usize,
     count: [usize; KEPT.len()],
     longest_bytes: [usize; KEPT.len()],
 }
@@ -78,7 +83,8 @@ impl Tally {
                 Ok(_) => continue,
             };
             let Some(kind) = kind_of(tag.local_name().into_inner()) else { continue };
-            let (_, most, what) = KEPT[kind];
+            let (name, most, what) = KEPT[kind];
+            let most = if name == "si" { most * self.text_scale } else { most };
             self.count[kind] += 1;
             self.longest_bytes[kind] = self.longest_bytes[kind].max(tag.len());
             if self.count[kind] > most {
