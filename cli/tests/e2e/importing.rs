@@ -23,7 +23,7 @@ async fn import(shop: &Shop, lines: &[&str], options: &[&str]) -> Output {
 }
 
 async fn offers(app: &Api) -> Vec<Value> {
-    app.admin().all("/v1/admin/offers").await
+    app.admin().all("/v1/admin/offers?limit=100").await
 }
 
 async fn only_offer(app: &Api) -> (String, Value) {
@@ -86,10 +86,14 @@ async fn an_approved_offer_takes_new_sizes_and_refuses_what_has_frozen() {
     import(&shop, &[header, &size("S").replace("CNY", "EUR")], &["--update"])
         .await
         .says(1, "currency: froze at approval");
-    import(&shop, &[header, &size("L").replace(",5,", ",7,"), &size("M").replace(",5,", ",6,")], &["--update"])
-        .await
-        .says(0, "stock of L: (none) -> 7")
-        .says(0, "the file lacks S");
+    import(
+        &shop,
+        &[header, &size("L").replace(",5,", ",7,"), &size("M").replace(",5,", ",6,")],
+        &["--update"],
+    )
+    .await
+    .says(0, "stock of L: (none) -> 7")
+    .says(0, "the file lacks S");
     let (_, offer) = only_offer(&app).await;
     let stocks = offer["variants"].as_array().unwrap().iter().map(|it| it["stock"].clone());
     assert_eq!(Value::from_iter(stocks), json!([5, 6, 7]));
@@ -130,12 +134,12 @@ async fn a_list_is_loaded_in_parts_and_loses_members_only_when_replaced() {
     };
     let many: String = (0..10_500).map(|number| format!("{number:06}\r\n")).collect();
     list(&format!("User ID\r\n{many}"), &[]).await.says(0, "vip has 10500 members");
-    list("ann\n000007", &[]).await.says(0, "Added 1 and removed 0").says(0, "file stay: 10499");
+    list("u1\n000007", &[]).await.says(0, "Added 1 and removed 0").says(0, "file stay: 10499");
     list("bob\nbob@shop.example", &["--replace"]).await.says(1, "e-mail address");
     list("", &["--replace"]).await.says(1, "has no buyer ids");
-    list("ann\n000007", &["--replace", "--dry-run"]).await.says(0, "add 0 and remove 10499");
-    list("ann\n000007", &["--replace"]).await.says(0, "removed 10499");
-    assert_eq!(app.admin().all("/v1/admin/lists/vip").await, ["000007", "ann"]);
+    list("u1\n000007", &["--replace", "--dry-run"]).await.says(0, "add 0 and remove 10499");
+    list("u1\n000007", &["--replace"]).await.says(0, "removed 10499");
+    assert_eq!(app.admin().all("/v1/admin/lists/vip?limit=100").await, ["000007", "u1"]);
 }
 
 #[tokio::test]

@@ -47,8 +47,11 @@ export const en = {
     setHint: "One a line, such as currency=CNY",
     check: "Check the file",
     refused: "Nothing can be imported until these faults are corrected.",
-    summary: (/** @type {number} */ drafts, /** @type {number} */ edits, /** @type {number} */ same) =>
-      `New drafts: ${drafts}. Offers to change: ${edits}. Left as they are: ${same}.`,
+    summary: (
+      /** @type {number} */ drafts,
+      /** @type {number} */ edits,
+      /** @type {number} */ same,
+    ) => `New drafts: ${drafts}. Offers to change: ${edits}. Left as they are: ${same}.`,
     changes: "Changes",
     drafts: "New drafts",
     row: "Row",
@@ -71,9 +74,11 @@ export const en = {
       metadata: "Metadata",
     },
     warning: {
-      skipped_columns: (/** @type {string} */ names) => `These unknown columns are skipped: ${names}.`,
+      skipped_columns: (/** @type {string} */ names) =>
+        `These unknown columns are skipped: ${names}.`,
       free: (/** @type {string} */ sku) => `The price of ${sku} is 0.`,
-      above_list_price: (/** @type {string} */ sku) => `The price of ${sku} is above its list price.`,
+      above_list_price: (/** @type {string} */ sku) =>
+        `The price of ${sku} is above its list price.`,
       past: (/** @type {string} */ sku) => `The window of ${sku} is in the past.`,
       reopens: (/** @type {string} */ sku) => `${sku} has ended, and this puts it on sale again.`,
       edited_since: (/** @type {string} */ fields) =>

@@ -77,7 +77,8 @@ export const zh = {
       edited_since: (fields) => `该商品导入后被修改过，本次保持不变（${fields}）。`,
       same_sku_in_sale: (id) =>
         `此行将新建商品，而本场次的 ${id} 也在售同一 SKU。如果是想给它改期，请在此行填写它的 id。`,
-      variants_kept: (skus) => `文件中没有 ${skus}，但已审核的商品会保留这些规格。如需停售，请调低其库存。`,
+      variants_kept: (skus) =>
+        `文件中没有 ${skus}，但已审核的商品会保留这些规格。如需停售，请调低其库存。`,
     },
   },
 

@@ -116,13 +116,9 @@ impl Layout {
         let used = filled(&head[head.len() / 2..]);
         for (at, (_, row)) in head.iter().enumerate() {
             let named = Vec::from_iter(row.iter().filter(|(_, cell)| is_header(cell, options)));
-            // A title such as "Buyers" may stand above a wider table.
-            let is_title = row.len() == 1
-                && used.len() > 1
-                && options.column.is_none()
-                && head
-                    .get(at + 1)
-                    .is_some_and(|(_, next)| next.values().any(|it| is_header(it, options)));
+            // A title such as "Buyers" may stand above the header.
+            let has_header = |(_, row): &(_, Row)| row.values().any(|it| is_header(it, options));
+            let is_title = row.len() == 1 && head.get(at + 1).is_some_and(has_header);
             match named[..] {
                 [(&column, _)] if !is_title => {
                     return Ok(Self {
@@ -153,7 +149,7 @@ impl Layout {
             }
         };
         let is_alone = options.column.is_none();
-        Ok(Self { column, above: titles(head, column, is_alone), is_alone })
+        Ok(Self { column, above: titles(head, column, is_alone)?, is_alone })
     }
 }
 
@@ -167,23 +163,34 @@ fn unclear<'a>(cells: impl IntoIterator<Item = (&'a usize, &'a Cell)>) -> String
 }
 
 /// How many rows at the top are plainly unlike the ids below them.
-fn titles(head: &[(usize, Row)], column: usize, is_alone: bool) -> usize {
+fn titles(head: &[(usize, Row)], column: usize, is_alone: bool) -> Result<usize, String> {
     let ids = head[head.len() / 2..].iter().filter_map(|(_, row)| row.get(&column));
     let ids = Vec::from_iter(ids.map(|cell| text::unguarded(&cell.text)));
     let is_prose = |text: &str| text.contains(|c: char| c == ' ' || !c.is_ascii());
+    let has_digit = |text: &str| text.contains(|c: char| c.is_ascii_digit());
     let are_codes = !ids.iter().any(|id| is_prose(id));
-    let are_numbers = ids.iter().all(|id| id.bytes().all(|byte| byte.is_ascii_digit()));
     let is_title = |row: &Row| match row.get(&column) {
         Some(Cell { text, .. }) if row.len() == 1 || !is_alone => {
             let key = columns::key(text);
             (are_codes && is_prose(text))
-                || (are_numbers && !text.contains(|c: char| c.is_ascii_digit()))
                 || HEADERS.iter().chain(&VAGUE_HEADERS).any(|header| *header == key)
         }
         Some(_) => row.values().any(|cell| is_prose(&cell.text)),
         None => true,
     };
-    head.iter().take_while(|(_, row)| is_title(row)).count()
+    let titles = head.iter().take_while(|(_, row)| is_title(row)).count();
+    match head.get(titles).and_then(|(_, row)| row.get(&column)) {
+        Some(Cell { text, kind: Kind::Text, .. })
+            if is_alone && !has_digit(text) && ids.iter().all(|id| has_digit(id)) =>
+        {
+            let (text, letter) = (quoted(text), letters(column));
+            Err(format!(
+                "{text} is unlike the ids below it; pass --column {text} if it is a header, or \
+                 --column {letter} if it is an id"
+            ))
+        }
+        _ => Ok(titles),
+    }
 }
 
 struct Reader<'a> {
@@ -241,6 +248,9 @@ impl Reader<'_> {
         let rest = totals.iter().find_map(|word| cell.text.strip_prefix(word));
         if rest.is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', ':', '：'])) {
             return Err("is a total, and not an id; delete the row".into());
+        }
+        if !cell.text.contains(char::is_alphanumeric) {
+            return Err("has no letter or digit, and so is not an id; delete the row".into());
         }
         match text::code(cell) {
             _ if cell.kind == Kind::Broken => Err("is a formula without a result".into()),

@@ -28,8 +28,14 @@ pub fn between(offer: &Summary, row: &Imported, zone: &TimeZone) -> Vec<FieldCha
         }
     };
     for name in crate::columns::all().filter(|name| row.columns.contains(name)) {
-        // The spacing and the order of a JSON object's keys do not matter.
-        if name != "metadata" || old.metadata != new.metadata {
+        let is_same = match name {
+            // The spacing and the order of its keys do not matter.
+            "metadata" => old.metadata == new.metadata,
+            // Without its time, a row says nothing of the draw.
+            "draw_randomness" => !row.columns.contains("draw_at"),
+            _ => false,
+        };
+        if !is_same {
             compare(name, None, spelled(old, name, zone), spelled(new, name, zone));
         }
     }

@@ -39,10 +39,10 @@ async fn a_merchandiser_imports_a_file_and_corrects_it() {
     browser.sees(".import-plan", "The price of 007 is 0").await;
     browser.sees(".import-plan", "供应商").await;
     browser.inspect("console-import").await;
-    assert_eq!(app.admin().all("/v1/admin/offers").await.len(), 0);
+    assert_eq!(app.admin().all("/v1/admin/offers?limit=100").await.len(), 0);
     browser.press("apply-import").await;
     browser.sees(".import-plan", "Drafts created: 1").await;
-    let created = app.admin().all("/v1/admin/offers").await.remove(0);
+    let created = app.admin().all("/v1/admin/offers?limit=100").await.remove(0);
     assert_eq!(created["starts_at"], "2100-01-02T02:00:00Z");
     let id = created["id"].as_str().unwrap();
 

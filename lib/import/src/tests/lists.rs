@@ -16,14 +16,13 @@ fn the_way_a_list_is_saved_does_not_change_its_ids() {
         "007\n42\n9",
         "\u{FEFF}007\r\n\r\n 42 \r\n'9\r\n=\"007\"",
         "Buyer ID\n007\n42\nBuyer ID\n9",
-        "Kundennummer\n007\n42\n9",
         "VIP list, January\n\n007\n42\n9",
         "Buyers\nname;user_id\nLi, Na;007\nBo;42\nAl;9",
         "姓名,会员ID\n李,007\n王,42\n张,9",
     ] {
         assert_eq!(ids(file, None).as_deref(), Ok("007 42 9"), "{file}");
     }
-    assert_eq!(ids("ann\nauth0|1\nauth0|2", None).as_deref(), Ok("ann auth0|1 auth0|2"));
+    assert_eq!(ids("ann\nauth0|1\nauth0|2", Some("A")).as_deref(), Ok("ann auth0|1 auth0|2"));
     assert_eq!(ids("Li,7\nBo,8", Some("b")).as_deref(), Ok("7 8"));
     assert_eq!(ids("id,Card\n1,x\n2,y", Some("card")).as_deref(), Ok("x y"));
 }
@@ -36,6 +35,8 @@ fn a_rounded_id_or_an_unclear_column_is_a_fault() {
         ("Li,7\nBo,8", "unclear which column has the buyer ids: A (\"Li\"), B (\"7\")"),
         ("id,user_id\n1,2", "unclear which column"),
         ("name,uid\nLi,\nBo,8", "row 2, column B: has no id"),
+        ("Nummer\n7\n8", "pass --column \"Nummer\" if it is a header, or --column A if"),
+        ("7\n---\n8", "has no letter or digit"),
         ("7\n8\nTotal: 2", "is a total"),
     ] {
         let faults = ids(file, None).unwrap_err();

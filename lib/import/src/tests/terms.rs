@@ -9,7 +9,8 @@ use super::*;
 
 fn with(column: &str, set: &str) -> Options {
     let (column, set) = (Some(column.into()), Some(set.into()));
-    let given = ImportOptions { column, set, time_zone: Some("+08:00".into()), ..Default::default() };
+    let given =
+        ImportOptions { column, set, time_zone: Some("+08:00".into()), ..Default::default() };
     Options::parse(&given).unwrap()
 }
 
@@ -55,7 +56,8 @@ fn chinese_headers_are_read() {
 
 #[test]
 fn another_shops_export_is_told_its_missing_columns_and_read_once_they_are_named() {
-    let file = "Reference;Name;Price;Special Price;Qty;Image Src;Weight\n007;Tea;30;19,99;5;a.jpg;1";
+    let file =
+        "Reference;Name;Price;Special Price;Qty;Image Src;Weight\n007;Tea;30;19,99;5;a.jpg;1";
     assert_refused(file, &shanghai(), "row 1: the column sku is missing");
     assert_refused(file, &shanghai(), r#"are unknown: "Reference", "Name", "Special Price""#);
     assert_refused("Name;Cost\nTea;5", &shanghai(), r#"are unknown: "Name", "Cost""#);
