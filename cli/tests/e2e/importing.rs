@@ -101,6 +101,24 @@ async fn an_approved_offer_takes_new_sizes_and_refuses_what_has_frozen() {
 }
 
 #[tokio::test]
+async fn an_update_reshapes_a_draft_and_keeps_the_half_of_a_term_that_the_file_lacks() {
+    let (shop, app) = open();
+    let update = async |set: &[&str]| {
+        let options = Vec::from_iter(set.iter().flat_map(|set| ["--set", set]).chain(["--update"]));
+        import(&shop, &[HEADER, &row("TV", "9", "10:00", "12:00")], &options).await.says(0, "TV");
+        only_offer(&app).await.1
+    };
+    update(&["draw_at=2100-01-02 11:00", "draw_randomness=drand", "audience_list=vip"]).await;
+    let sized = ["variant_sku=TV-S", "variant_title=Small", "draw_at=2100-01-02 11:30"];
+    let offer = update(&[&sized[..], &["audience_claims=level=3"]].concat()).await;
+    assert_eq!(offer["variants"][0]["sku"], "TV-S");
+    assert_eq!(offer["draw"], json!({"at": "2100-01-02T03:30:00Z", "randomness": "drand"}));
+    assert_eq!(offer["audience"], json!({"claims": {"level": [3]}, "list": "vip"}));
+    let offer = update(&[]).await;
+    assert_eq!((&offer["variants"], &offer["stock"]), (&json!([]), &json!(5)));
+}
+
+#[tokio::test]
 async fn an_export_imports_back_unchanged_and_recreates_its_offers_elsewhere() {
     let ((shop, app), (other_shop, other_app)) = (open(), open());
     let terms = [

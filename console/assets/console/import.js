@@ -30,7 +30,7 @@ export function importView({ root }) {
     key: "check-file",
     async submit(values) {
       draw(result);
-      const file = await contents(picker.files?.[0]);
+      const file = await contents(picker);
       return upload("/v1/admin/import-plans", file, { ...values, file: null });
     },
     done(plan) {
@@ -72,11 +72,14 @@ function readingFields() {
 
 /**
  * A browser refuses to read a file that was saved again after it was chosen.
- * @param {File | undefined} file
+ * @param {HTMLInputElement} picker
  */
-async function contents(file) {
+async function contents(picker) {
+  const file = picker.files?.[0];
   if (file && file.size > MAX_FILE_BYTES) throw new Problem(t.importing.tooLarge, "file");
   const bytes = await file?.arrayBuffer().catch(() => null);
-  if (!bytes) throw new Problem(t.importing.chooseAgain, "file");
-  return new Blob([bytes]);
+  if (bytes) return new Blob([bytes]);
+  // Otherwise choosing the same file would count as no choice.
+  picker.value = "";
+  throw new Problem(t.importing.chooseAgain, "file");
 }
