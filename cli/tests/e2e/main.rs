@@ -16,6 +16,7 @@ mod exports;
 mod faults;
 mod finance;
 mod harness;
+mod importing;
 mod lists;
 mod login;
 mod offers;

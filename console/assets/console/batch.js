@@ -73,7 +73,7 @@ export async function forEach(items, work, nameOf, partlyDone) {
   throw new AggregateError(lines.map((line) => new Problem(line)));
 }
 
-/** @param {Offer[]} offers @param {(offer: Offer) => Promise<unknown>} work */
+/** @template {{title: string}} T @param {T[]} offers @param {(offer: T) => Promise<unknown>} work */
 export function forEachOffer(offers, work) {
   return forEach(offers, work, (offer) => offer.title, t.partlyDone);
 }

@@ -15,6 +15,7 @@ import { auditIndexView, auditView } from "./audit.js";
 import { buyerListsView, buyerListView } from "./buyer-lists.js";
 import { buyersView } from "./buyers.js";
 import { erasuresView } from "./erasures.js";
+import { importView } from "./import.js";
 import { t } from "./language.js";
 import { ledgerView } from "./ledger.js";
 import { lookalikesView } from "./lookalikes.js";
@@ -46,6 +47,7 @@ const SECTIONS = [
       "/lookalikes/*": guarded("support", lookalikesView),
     },
   },
+  { name: t.importing.menu, needs: "manage", views: { "/import": importView } },
   { name: t.orders, views: { "/orders": ordersView, "/orders/*": orderView } },
   { name: t.refundsDue, needs: "finance", views: { "/refunds": refundsView } },
   { name: t.ledger, needs: "finance", views: { "/ledger": ledgerView } },

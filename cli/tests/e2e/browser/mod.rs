@@ -13,6 +13,7 @@ mod finance;
 mod firefox;
 mod forms;
 mod handover;
+mod importing;
 mod lists;
 mod network;
 mod offer_terms;
