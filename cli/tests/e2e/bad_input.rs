@@ -175,7 +175,7 @@ async fn each_route_in_the_openapi_document_takes_only_its_own_callers() {
             guarded += 1;
         }
     }
-    assert_eq!(guarded, 58);
+    assert_eq!(guarded, 59);
 }
 
 #[tokio::test]
