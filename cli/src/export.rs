@@ -42,8 +42,9 @@ pub async fn run(
     let Some(path) = output else {
         return Ok(std::io::stdout().write_all(&table.csv()?)?);
     };
-    let is_workbook = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("xlsx"));
-    let bytes = if is_workbook { table.xlsx()? } else { table.csv()? };
+    let ends_in = |name| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(name));
+    ensure!(!ends_in("xls") && !ends_in("ods"), "--output can be an .xlsx or a .csv file");
+    let bytes = if ends_in("xlsx") { table.xlsx()? } else { table.csv()? };
     std::fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
     println!("Wrote {written} to {}.", path.display());
     Ok(())

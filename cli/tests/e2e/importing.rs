@@ -45,10 +45,16 @@ async fn a_corrected_file_edits_its_offer_and_never_makes_a_second() {
 
     let moved = row("TV", "899", "10:30", "12:00");
     import(&shop, &[HEADER, &moved], &[]).await.says(1, &format!("overlaps the offer {id}"));
+    import(&shop, &[HEADER, &first], &["--update"]).await.says(0, "edited after");
+    import(&shop, &[HEADER, &moved], &["--update"]).await.says(1, r#"undo: stock is now "9""#);
+    let moved = moved.replace(",5,", ",9,");
+    let next_day = moved.replace("01-02", "01-03");
+    import(&shop, &[HEADER, &next_day], &["--update"]).await.says(1, "at another time");
+    let no_sale = [&HEADER["sale,".len()..], &next_day["noon,".len()..]];
+    import(&shop, &no_sale, &["--update"]).await.says(1, "at another time");
     import(&shop, &[HEADER, &moved], &["--update", "--dry-run"])
         .await
         .says(0, "price: 999.00 -> 899.00")
-        .says(0, "stock: 9 -> 5")
         .says(0, "starts_at: 2100-01-02 10:00:00+08:00 -> 2100-01-02 10:30:00+08:00");
     assert_eq!(only_offer(&app).await.1["price"], 99_900);
     import(&shop, &[HEADER, &moved], &["--update"]).await.says(0, "updated 1 offer");
@@ -81,23 +87,23 @@ async fn an_approved_offer_takes_new_sizes_and_refuses_what_has_frozen() {
     let header = &format!("{HEADER},id,variant_sku,variant_title,audience_list");
     let size = |size| format!("{},tv,{size},{size},vip", row("TV", "999", "10:00", "12:00"));
     import(&shop, &[header, &size("S"), &size("M")], &[]).await.says(0, "Created 1 draft");
-    app.admin().edit("tv", json!({"audience": {"claims": {"human": [true]}}})).await.ok();
+    app.admin()
+        .edit("tv", json!({"audience": {"claims": {"human": [true]}, "list": "vip"}}))
+        .await
+        .ok();
     app.admin().act("/v1/admin/offers/tv/approve").await.ok();
     import(&shop, &[header, &size("S").replace("CNY", "EUR")], &["--update"])
         .await
         .says(1, "currency: froze at approval");
-    import(
-        &shop,
-        &[header, &size("L").replace(",5,", ",7,"), &size("M").replace(",5,", ",6,")],
-        &["--update"],
-    )
-    .await
-    .says(0, "stock of L: (none) -> 7")
-    .says(0, "the file lacks S");
+    let for_gold = |name, stock| size(name).replace(",5,", stock).replace("vip", "gold");
+    import(&shop, &[header, &for_gold("L", ",7,"), &for_gold("M", ",6,")], &["--update"])
+        .await
+        .says(0, "stock of L: (none) -> 7")
+        .says(0, "the file lacks S");
     let (_, offer) = only_offer(&app).await;
     let stocks = offer["variants"].as_array().unwrap().iter().map(|it| it["stock"].clone());
     assert_eq!(Value::from_iter(stocks), json!([5, 6, 7]));
-    assert_eq!(offer["audience"], json!({"claims": {"human": [true]}, "list": "vip"}));
+    assert_eq!(offer["audience"], json!({"claims": {"human": [true]}, "list": "gold"}));
 }
 
 #[tokio::test]
@@ -114,8 +120,54 @@ async fn an_update_reshapes_a_draft_and_keeps_the_half_of_a_term_that_the_file_l
     assert_eq!(offer["variants"][0]["sku"], "TV-S");
     assert_eq!(offer["draw"], json!({"at": "2100-01-02T03:30:00Z", "randomness": "drand"}));
     assert_eq!(offer["audience"], json!({"claims": {"level": [3]}, "list": "vip"}));
-    let offer = update(&[]).await;
-    assert_eq!((&offer["variants"], &offer["stock"]), (&json!([]), &json!(5)));
+    import(&shop, &[HEADER, &row("TV", "8", "10:00", "12:00")], &["--update"])
+        .await
+        .says(1, "TV-S");
+    assert_eq!(only_offer(&app).await.1, offer);
+}
+
+#[tokio::test]
+async fn an_edited_export_never_undoes_what_a_colleague_did_meanwhile() {
+    let (shop, app) = open();
+    for id in ["a", "b"] {
+        let offer =
+            with(offer(id, 5), json!({"sale": "noon", "sku": id, "title": format!("Tea {id}")}));
+        app.admin().post("/v1/admin/offers", &offer).await.expect(201);
+    }
+    app.admin().edit("a", json!({"stock": 7})).await.ok();
+    let file = shop.path("noon.csv").display().to_string();
+    shop.run(&["export", "--sale", "noon", "-o", &file]).await.says(0, "Wrote 2 offers");
+    let exported = std::fs::read_to_string(&file).unwrap();
+    let edited = app.admin().edit("a", json!({"stock": 2})).await.ok();
+    let retitled = exported.replace("Tea b", "Coffee");
+    import(&shop, &[&retitled], &["--update"]).await.says(0, "updated 1 offer").says(0, "a: stock");
+    import(&shop, &[&retitled.replace("Tea a", "Milk")], &["--update"])
+        .await
+        .says(1, "a has been edited since this file was exported");
+    assert_eq!(app.admin().get("/v1/admin/offers/a").await.ok(), edited);
+    assert_eq!(app.admin().get("/v1/admin/offers/b").await.ok()["title"], "Coffee");
+}
+
+#[tokio::test]
+async fn a_row_for_other_goods_does_not_take_an_offer_over() {
+    let (shop, app) = open();
+    let tv = row("TV", "999", "10:00", "12:00");
+    import(&shop, &[HEADER, &tv], &[]).await.says(0, "Created 1 draft");
+    let (id, _) = only_offer(&app).await;
+    let update = async |row: String, set: &[&str]| {
+        import(&shop, &[HEADER, &row], &[&["--update"], set].concat()).await
+    };
+    update(tv.replace("CNY", "USD"), &[]).await.says(0, "Created 1 draft and updated 0");
+    let same_id = ["--set", &format!("id={id}")];
+    update(tv.replace("noon", "night"), &same_id).await.says(1, r#"whose sale is "noon""#);
+    let sized = ["--set", "variant_sku=TV-S", "--set", "variant_title=Small"];
+    let radio = tv.replace("TV", "RADIO");
+    update(radio.clone(), &sized).await.says(0, "Created 1 draft");
+    update(radio, &[]).await.says(1, "has no column for them");
+    for action in ["approve", "close"] {
+        app.admin().act(&format!("/v1/admin/offers/{id}/{action}")).await.ok();
+    }
+    update(tv.replace("999", "899"), &[]).await.says(1, "is closed");
 }
 
 #[tokio::test]
@@ -154,6 +206,11 @@ async fn a_list_is_loaded_in_parts_and_loses_members_only_when_replaced() {
     list(&format!("User ID\r\n{many}"), &[]).await.says(0, "vip has 10500 members");
     list("u1\n000007", &[]).await.says(0, "Added 1 and removed 0").says(0, "file stay: 10499");
     list("bob\nbob@shop.example", &["--replace"]).await.says(1, "e-mail address");
+    list("buyer_id,note\nu1,\"big\n000007,x", &["--replace"])
+        .await
+        .says(1, "row 2 that is not closed");
+    list("u1，000007", &["--replace"]).await.says(1, "several ids");
+    list("u1\n000007\n共2人", &["--replace"]).await.says(1, "is a total");
     list("", &["--replace"]).await.says(1, "has no buyer ids");
     list("u1\n000007", &["--replace", "--dry-run"]).await.says(0, "add 0 and remove 10499");
     list("u1\n000007", &["--replace"]).await.says(0, "removed 10499");

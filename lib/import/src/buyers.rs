@@ -80,7 +80,8 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<Buyers, Faults> {
     } else {
         let text = delimited::decode(bytes, options.encoding).map_err(Faults::of_file)?;
         // Ids such as auth0|123 rule out `|` as a separator.
-        reader.add_sheet(None, delimited::rows(&text, b"\t;,", |cell| is_header(cell, options)));
+        let rows = delimited::rows(&text, b"\t;,", |cell| is_header(cell, options));
+        reader.add_sheet(None, rows.map_err(Faults::of_file)?);
     }
     let Reader { mut buyers, faults, .. } = reader;
     let given = buyers.ids.len();
@@ -246,8 +247,12 @@ impl Reader<'_> {
     fn id(&self, cell: &Cell) -> Result<BuyerId, String> {
         let totals = ["Total", "TOTAL", "合计", "总计"];
         let rest = totals.iter().find_map(|word| cell.text.strip_prefix(word));
-        if rest.is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', ':', '：'])) {
+        let is_count = cell.text.starts_with('共') && cell.text.ends_with(['人', '条', '个', '名']);
+        if is_count || rest.is_some_and(|it| it.is_empty() || it.starts_with([' ', ':', '：'])) {
             return Err("is a total, and not an id; delete the row".into());
+        }
+        if cell.text.contains(['，', '、', '；']) {
+            return Err("looks like several ids; give each a row".into());
         }
         if !cell.text.contains(char::is_alphanumeric) {
             return Err("has no letter or digit, and so is not an id; delete the row".into());

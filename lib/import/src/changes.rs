@@ -20,7 +20,16 @@ fn reads_alike(old: &str, new: &str) -> bool {
 
 /// Only the columns that the row's sheet has are compared.
 pub fn between(offer: &Summary, row: &Imported, zone: &TimeZone) -> Vec<FieldChange> {
-    let (old, new) = (&*offer.terms, &row.terms);
+    from_terms(&offer.terms, offer.approved, row, zone)
+}
+
+pub fn from_terms(
+    old: &Terms,
+    is_approved: bool,
+    row: &Imported,
+    zone: &TimeZone,
+) -> Vec<FieldChange> {
+    let new = &row.terms;
     let mut changes = Vec::new();
     let mut compare = |field: &str, variant: Option<&Sku>, from: String, to: String| {
         if !reads_alike(&from, &to) {
@@ -40,7 +49,7 @@ pub fn between(offer: &Summary, row: &Imported, zone: &TimeZone) -> Vec<FieldCha
         }
     }
     // A variant cannot be removed after approval.
-    let dropped = missing_variants(old, new).filter(|_| !offer.approved);
+    let dropped = missing_variants(old, new).filter(|_| !is_approved);
     for sku in new.variants.iter().chain(dropped).map(|variant| &variant.sku) {
         let [from, to] = [old, new].map(|terms| variant(terms, sku));
         let title = |it: Option<&Variant>| it.map(|it| it.title.to_string()).unwrap_or_default();
@@ -50,6 +59,14 @@ pub fn between(offer: &Summary, row: &Imported, zone: &TimeZone) -> Vec<FieldCha
         compare("stock", Some(sku), stock(from), stock(to));
     }
     changes
+}
+
+/// The column that has changed, and its variant.
+pub fn field(change: &FieldChange) -> String {
+    match &change.variant {
+        Some(sku) => format!("{} of {sku}", change.field),
+        None => change.field.clone(),
+    }
 }
 
 fn variant<'a>(terms: &'a Terms, sku: &Sku) -> Option<&'a Variant> {

@@ -3,7 +3,7 @@
 pub const REQUIRED: [&str; 6] = ["sku", "title", "price", "currency", "starts_at", "ends_at"];
 
 /// In the order of an export, each with its common Chinese headers.
-const COLUMNS: [(&str, &[&str]); 26] = [
+const COLUMNS: [(&str, &[&str]); 27] = [
     ("id", &[]),
     ("sale", &["场次", "场次名称", "活动名称"]),
     ("sku", &["商品编码", "商品编号", "商家编码", "货号", "商品货号", "商品sku", "sku编码"]),
@@ -12,10 +12,24 @@ const COLUMNS: [(&str, &[&str]); 26] = [
     ("variant_title", &["规格", "规格名称"]),
     ("variants", &[]),
     ("list_price", &["原价", "划线价", "市场价", "吊牌价"]),
-    ("price", &["秒杀价", "秒杀价格", "活动价", "活动价格", "抢购价", "价格", "售价"]),
+    (
+        "price",
+        &[
+            "秒杀价",
+            "秒杀价格",
+            "活动价",
+            "活动价格",
+            "抢购价",
+            "促销价",
+            "特价",
+            "优惠价",
+            "价格",
+            "售价",
+        ],
+    ),
     ("currency", &["币种", "货币"]),
     ("stock", &["库存", "库存数量", "秒杀库存", "活动库存", "秒杀数量", "数量"]),
-    ("per_buyer_limit", &["限购", "每人限购", "限购数量", "每人限购数量"]),
+    ("per_buyer_limit", &["限购", "每人限购", "限购数", "限购数量", "每人限购数量"]),
     ("starts_at", &["开始时间", "活动开始时间", "秒杀开始时间", "开抢时间"]),
     ("ends_at", &["结束时间", "活动结束时间", "秒杀结束时间"]),
     ("image_url", &["图片", "图片链接", "图片地址", "商品图片", "主图"]),
@@ -30,6 +44,7 @@ const COLUMNS: [(&str, &[&str]); 26] = [
     ("note", &["备注"]),
     ("metadata", &[]),
     ("rehearsal", &[]),
+    ("exported_as", &[]),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static str> {
@@ -55,6 +70,11 @@ pub fn named(key: &str) -> Option<&'static str> {
 
 /// Whether a header's key looks like a slip for this column, or like its name cut short.
 pub fn resembles(key: &str, name: &str) -> bool {
+    let chinese = COLUMNS.iter().filter(|it| it.0 == name).flat_map(|it| it.1);
+    let mut long = chinese.filter(|it| it.chars().count() >= 4 && key.len() <= it.len() + 4);
+    if long.any(|header| strsim::osa_distance(key, header) <= 1) {
+        return true;
+    }
     let name = name.replace('_', "");
     let slips = match name.len() {
         ..4 => 0,

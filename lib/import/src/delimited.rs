@@ -10,6 +10,7 @@ use crate::{
 pub fn read(bytes: &[u8], options: &Options) -> Result<Sheet, String> {
     let text = decode(bytes, options.encoding)?;
     let (separator, text) = split(&text, b"|\t;,", |cell| options.column(cell).is_some());
+    check_quotes(text, separator)?;
     let (mut sheet, mut size) = (Sheet::default(), Size::default());
     for (row, record) in records(text, separator) {
         for (column, cell) in cells(&record) {
@@ -24,10 +25,31 @@ pub fn rows(
     text: &str,
     separators: &[u8],
     is_name: impl Fn(&Cell) -> bool,
-) -> impl Iterator<Item = (usize, Row)> {
+) -> Result<impl Iterator<Item = (usize, Row)>, String> {
     let (separator, text) = split(text, separators, is_name);
+    check_quotes(text, separator)?;
     let rows = records(text, separator).map(|(row, record)| (row, Row::from_iter(cells(&record))));
-    rows.filter(|(_, cells)| !cells.is_empty())
+    Ok(rows.filter(|(_, cells)| !cells.is_empty()))
+}
+
+/// The reader forgives a quote that is never closed, and takes the rows below it for one cell.
+fn check_quotes(text: &str, separator: u8) -> Result<(), String> {
+    for (row, record) in records(text, separator) {
+        let is_written_whole = |field: &str| {
+            text[start_of(&record)..].contains(&format!("\"{}\"", field.replace('"', "\"\"")))
+        };
+        if record.iter().any(|field| field.contains('\n') && !is_written_whole(field)) {
+            return Err(format!(
+                "has a quote in row {row} that is not closed, and hides the rows below; delete it, \
+                 or close it"
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn start_of(record: &csv::StringRecord) -> usize {
+    record.position().map_or(0, |position| position.byte() as usize)
 }
 
 pub fn decode(bytes: &[u8], encoding: Option<&'static Encoding>) -> Result<String, String> {
@@ -71,8 +93,7 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = (usize, csv::Strin
     // UTF-8 in memory, split at ASCII into rows of any length, gives no errors.
     let records = reader.from_reader(text.as_bytes()).into_records().flatten();
     records.scan(0, |row, record| {
-        let start = record.position().map_or(0, |position| position.byte() as usize);
-        let ahead = text.as_bytes().get(start..).unwrap_or_default();
+        let ahead = text.as_bytes().get(start_of(&record)..).unwrap_or_default();
         *row += 1 + ahead.iter().take_while(|&&byte| byte == b'\n').count();
         Some((*row, record))
     })

@@ -5,7 +5,12 @@ use rust_xlsxwriter::{Format, Workbook, XlsxError};
 use seckill_domain::{BadValue, OfferId, Quantity, Stock, StockItem, Terms};
 use seckill_wire::{NewOffer, NewVariant, Offer};
 
-use crate::{columns, spelling::spelled, terms_of, text::guarded};
+use crate::{
+    columns,
+    spelling::{fingerprint, spelled},
+    terms_of,
+    text::guarded,
+};
 
 /// A header, and a row for each variant or offer.
 pub struct Table {
@@ -34,7 +39,12 @@ impl Table {
         let mut rows = vec![names().map(String::from).collect()];
         for offer in offers {
             let (id, terms) = (offer.id.clone(), terms_of(&as_new(offer)?));
-            let row = |item| names().map(|name| cell(&id, &terms, item, name, zone)).collect();
+            let exported_as = fingerprint(&terms);
+            let text = |item, name| match name {
+                "exported_as" => exported_as.clone(),
+                _ => cell(&id, &terms, item, name, zone),
+            };
+            let row = |item| names().map(|name| text(item, name)).collect();
             rows.extend(terms.items().map(row));
         }
         Ok(Self { rows })

@@ -9,6 +9,7 @@ mod archive;
 pub mod buyers;
 mod changes;
 mod claims;
+mod collisions;
 mod columns;
 mod delimited;
 pub mod export;
@@ -61,6 +62,8 @@ pub struct Imported {
     terms: Terms,
     /// The columns that its sheet has. An edit leaves the other terms alone.
     columns: Arc<BTreeSet<&'static str>>,
+    /// The fingerprint of the offer's terms when the row was exported.
+    exported_as: Option<String>,
 }
 
 impl Imported {

@@ -31,7 +31,8 @@ struct First<'a> {
 }
 
 impl<'a> Offers<'a> {
-    pub fn add(&mut self, Entry { mut offer, is_variant }: Entry, record: &mut Record<'a, '_>) {
+    pub fn add(&mut self, entry: Entry, record: &mut Record<'a, '_>) {
+        let Entry { mut offer, is_variant, exported_as } = entry;
         let (is_named, place) = (offer.id.is_some(), record.place);
         let id = match offer.id.take().map_or_else(|| derived_id(&offer), Ok) {
             Ok(id) => id,
@@ -43,12 +44,14 @@ impl<'a> Offers<'a> {
             None => {
                 let (row, sheet) = (place.row, place.sheet.map(String::from));
                 let (terms, columns) = (terms_of(&offer), Arc::clone(&record.header.given));
-                let imported = Imported { row, offer, sheet, id, is_named, terms, columns };
+                let imported =
+                    Imported { row, offer, sheet, id, is_named, terms, columns, exported_as };
                 self.entries.push(First { place, is_variant, imported });
             }
             Some(first) if first.is_variant && is_variant => {
                 join(&mut first.imported.offer, first.place, offer, record);
                 first.imported.terms = terms_of(&first.imported.offer);
+                first.imported.exported_as = first.imported.exported_as.take().or(exported_as);
             }
             Some(First { place, .. }) if is_named => {
                 record.fault("id", format!("is also the id in {place}"))

@@ -68,7 +68,9 @@ impl Paired {
         };
         let same_origin: Rule = &|row, _| {
             let made = ids_for(row).map_while(|id| by_id.get(&id));
-            made.filter(|offer| !offer.discarded).last().map(|offer| offer.id.clone())
+            let made =
+                made.filter(|offer| !offer.discarded && sells_alike(&row.terms, &offer.terms));
+            made.last().map(|offer| offer.id.clone())
         };
         let moved: Rule = &|row, mut offers| {
             offers.retain(|offer| is_sibling(row, offer) && overlap(&row.terms, &offer.terms));
@@ -98,7 +100,7 @@ impl Paired {
 
     /// The offers whose creation the plan needs, to tell a changed row from an edited offer.
     pub fn in_dispute(&self) -> Vec<Arc<Summary>> {
-        let pairs = self.file.offers.iter().zip(&self.partners).filter(|_| !self.may_update);
+        let pairs = self.file.offers.iter().zip(&self.partners);
         let differing = pairs.filter_map(|(row, offer)| {
             offer.clone().filter(|offer| !changes::between(offer, row, &self.zone).is_empty())
         });
@@ -106,10 +108,13 @@ impl Paired {
     }
 }
 
-/// Whether the offer is an open one of the row's sale and currency.
+fn sells_alike(one: &Terms, other: &Terms) -> bool {
+    (one.currency, one.rehearsal) == (other.currency, other.rehearsal)
+}
+
+/// Whether the offer is an open one of the row's currency, and of its sale if the file gives sales.
 pub fn is_sibling(row: &Imported, offer: &Summary) -> bool {
-    let (row, terms) = (&row.terms, &offer.terms);
     offer.closed_at.is_none()
-        && (&row.sale, row.currency, row.rehearsal)
-            == (&terms.sale, terms.currency, terms.rehearsal)
+        && sells_alike(&row.terms, &offer.terms)
+        && (row.terms.sale == offer.terms.sale || !row.columns.contains("sale"))
 }

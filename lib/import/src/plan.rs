@@ -8,7 +8,9 @@ use seckill_domain::{
 use seckill_wire::{FieldChange, ImportPlan, ImportWarningKind as Kind, PlannedEdit, PlannedOffer};
 
 use crate::{
-    Faults, Imported, Paired, changes,
+    Faults, Imported, Paired,
+    changes::{self, field},
+    collisions::{self, Difference},
     faults::{listed, quoted},
     pairing::{is_sibling, overlap},
     spelling,
@@ -82,8 +84,14 @@ impl<'a> Planner<'a> {
             !row.is_named && is_sibling(row, offer) && !overlap(&row.terms, &offer.terms)
         };
         let sibling = self.others(&row.terms.sku).find(may_be_moved);
-        if let Some(offer) = sibling {
-            self.warn(row, Kind::SameSkuInSale, &offer.id);
+        match sibling.map(|offer| &offer.id) {
+            Some(id) if self.paired.may_update => {
+                let problem = format!("may be a new offer, or {id} at another time");
+                let fix = "give the row that id to move the offer, or a new id to add one";
+                self.faults.add(row.place(), format_args!("{problem}; {fix}"));
+            }
+            Some(id) => self.warn(row, Kind::SameSkuInSale, id),
+            None => {}
         }
         self.plan.create.push(PlannedOffer { row: row.row, offer: row.offer.clone() });
         Outcome { row, terms: row.terms.clone(), before: None }
@@ -102,23 +110,35 @@ impl<'a> Planner<'a> {
             self.warn(row, Kind::VariantsKept, listed(&kept));
         }
         let changes = changes::between(offer, row, &self.paired.zone);
-        let creation = Creation::new(id.clone(), row.terms.clone());
-        if changes.is_empty() {
-            self.plan.unchanged += 1;
-        } else if self.paired.may_update {
-            return self.update(row, offer, changes).map(|terms| Outcome { row, terms, before });
-        } else if self.creations.get(id).is_some_and(|first| creation.repeats(first)) {
-            self.plan.unchanged += 1;
-            let fields = Vec::from_iter(changes.iter().map(field));
-            self.warn(row, Kind::EditedSince, format!("{id}: {}", listed(&fields)));
-        } else {
-            let differences = changes.iter().map(|change| {
-                let (from, to) = (quoted(&change.from), quoted(&change.to));
-                format!("{} is {from} there and {to} here", field(change))
-            });
-            let differences = listed(&Vec::from_iter(differences));
-            let problem = format!("{id} exists with other terms: {differences}");
-            self.faults.add(row.place(), format_args!("{problem}; pass --update to change it"));
+        let creation = self.creations.get(id);
+        let difference = (!changes.is_empty())
+            .then(|| collisions::judge(row, offer, creation, &changes, &self.paired.zone));
+        match difference {
+            None => self.plan.unchanged += 1,
+            Some(Difference::EditedSince) => {
+                self.plan.unchanged += 1;
+                let fields = Vec::from_iter(changes.iter().map(field));
+                self.warn(row, Kind::EditedSince, format!("{id}: {}", listed(&fields)));
+            }
+            Some(_) if !self.paired.may_update => {
+                let differences = changes.iter().map(|change| {
+                    let (from, to) = (quoted(&change.from), quoted(&change.to));
+                    format!("{} is {from} there and {to} here", field(change))
+                });
+                let differences = listed(&Vec::from_iter(differences));
+                let problem = format!("{id} exists with other terms: {differences}");
+                self.faults.add(row.place(), format_args!("{problem}; pass --update to change it"));
+            }
+            Some(Difference::Collides(problem)) => {
+                self.faults.add(row.place(), format_args!("{id} {problem}"));
+            }
+            Some(Difference::Corrected) => {
+                return self.update(row, offer, changes).map(|terms| Outcome {
+                    row,
+                    terms,
+                    before,
+                });
+            }
         }
         (!self.is_over(offer)).then(|| Outcome { row, terms: Terms::clone(&offer.terms), before })
     }
@@ -149,15 +169,14 @@ impl<'a> Planner<'a> {
                 return None;
             }
         };
-        let is_open = offer.closed_at.is_none();
-        let reopens = is_open && self.is_over(offer) && terms.ends_at > self.now;
+        let reopens = self.is_over(offer) && terms.ends_at > self.now;
         let kinds = warnings::about(&terms, Some(&offer.terms), self.now);
         for kind in kinds.into_iter().chain(reopens.then_some(Kind::Reopens)) {
             self.warn(row, kind, &terms.sku);
         }
         let (id, title) = (offer.id.clone(), terms.title.clone());
         self.plan.update.push(PlannedEdit { row: row.row, id, title, changes, patch });
-        is_open.then_some(terms)
+        Some(terms)
     }
 
     /// Offers that overlap already are left alone, so that they do not block every later import.
@@ -194,12 +213,5 @@ impl<'a> Planner<'a> {
             }
             in_file.push(outcome);
         }
-    }
-}
-
-fn field(change: &FieldChange) -> String {
-    match &change.variant {
-        Some(sku) => format!("{} of {sku}", change.field),
-        None => change.field.clone(),
     }
 }

@@ -21,6 +21,7 @@ pub struct Entry {
     pub offer: NewOffer,
     /// The row gives one variant, and other rows may give more.
     pub is_variant: bool,
+    pub exported_as: Option<String>,
 }
 
 pub struct Record<'a, 'f> {
@@ -103,7 +104,8 @@ impl<'a, 'f> Record<'a, 'f> {
         if offer.stock.is_some() || offer.variants.is_some() {
             self.validate(&offer);
         }
-        self.sound.then_some(Entry { offer, is_variant })
+        let exported_as = self.cell("exported_as").map(|cell| cell.text.clone());
+        self.sound.then_some(Entry { offer, is_variant, exported_as })
     }
 
     /// Reports the rules that the server would refuse this offer for. True if the row is sound.

@@ -2,8 +2,9 @@
 
 use jiff::tz::TimeZone;
 use seckill_domain::{Draw, Money, Terms, Timestamp};
+use sha2::{Digest, Sha256};
 
-use crate::claims;
+use crate::{claims, columns};
 
 /// Empty where the offer has no value, and for a column that belongs to a variant.
 pub fn spelled(terms: &Terms, column: &str, zone: &TimeZone) -> String {
@@ -40,6 +41,20 @@ pub fn spelled(terms: &Terms, column: &str, zone: &TimeZone) -> String {
         "rehearsal" => terms.rehearsal.to_string(),
         _ => String::new(),
     }
+}
+
+/// Stands for all of the terms in an export, so that an import can tell which side has changed since.
+pub fn fingerprint(terms: &Terms) -> String {
+    let own = columns::all().map(|name| spelled(terms, name, &TimeZone::UTC));
+    let variants =
+        terms.variants.iter().map(|it| format!("{} {} {}", it.sku, it.title, it.stock.get()));
+    let mut hash = Sha256::new();
+    for text in own.chain(variants) {
+        // Reading a cell evens out its spaces.
+        hash.update(Vec::from_iter(text.split_whitespace()).join(" ") + "\n");
+    }
+    // The letter keeps a spreadsheet from taking it for a number.
+    format!("v{}", const_hex::encode(&hash.finalize()[..6]))
 }
 
 /// With its offset, so that it is read alike under any zone.

@@ -55,6 +55,22 @@ fn chinese_headers_are_read() {
 }
 
 #[test]
+fn a_second_price_and_a_misspelt_chinese_header_are_refused() {
+    assert_refused(csv(&[("促销价", "1")]), &shanghai(), "duplicate column for price");
+    assert_refused(csv(&[("每人限够", "1")]), &shanghai(), "looks like per_buyer_limit");
+}
+
+#[test]
+fn a_quote_that_is_not_closed_hides_no_rows() {
+    let header = "sku,title,price,currency,stock,starts_at,ends_at,note";
+    for last in ["", "55\" screen"] {
+        let file = format!("{header}\n{ROW},\"big one\n2{ROW},{last}\n");
+        assert_refused(file, &shanghai(), "quote in row 2 that is not closed");
+    }
+    assert_eq!(offers(format!("{header}\n{ROW},\"big\n55\"\" one\""))[0]["note"], "big\n55\" one");
+}
+
+#[test]
 fn another_shops_export_is_told_its_missing_columns_and_read_once_they_are_named() {
     let file =
         "Reference;Name;Price;Special Price;Qty;Image Src;Weight\n007;Tea;30;19,99;5;a.jpg;1";
