@@ -60,17 +60,15 @@ export const en = {
     from: "Now",
     to: "In the file",
     apply: "Import",
+    outdated: "It has changed since this plan was made, and was left so. Check the file again.",
     done: (/** @type {number} */ drafts, /** @type {number} */ edits) =>
       `Drafts created: ${drafts}. Offers changed: ${edits}. Drafts sell once approved.`,
     field: {
       variant_title: "Name of the size or colour",
-      payment_grace_seconds: "Seconds of grace",
       draw_at: "Time of the draw",
       draw_randomness: "Randomness of the draw",
-      waiting_list: "Waiting list",
       audience_claims: "Required claims",
       audience_list: "Buyer list",
-      note: "Note",
       metadata: "Metadata",
     },
     warning: {
@@ -115,7 +113,6 @@ export const en = {
   storefront: "Storefront",
   preview: "Preview",
   edit: "Edit",
-  copy: "Copy",
   restock: "Restock",
   setStock: "Set the stock",
   totalStock: "Total stock",
@@ -226,6 +223,8 @@ export const en = {
       `Two sizes are both named “${name}”, so buyers cannot tell them apart.`,
     past: (/** @type {string} */ time) =>
       `It ends in the past, on ${time}. Once approved, such an offer sells nothing and soon settles for good.`,
+    drawPast: (/** @type {string} */ time) =>
+      `Its entries closed on ${time}, so nobody can enter the draw. Once approved, it sells first come, first served, and the draw cannot be moved.`,
     reopens: "This offer has ended, and will go back on sale.",
   },
   pauseOffer: "Pause the offer",
@@ -417,6 +416,7 @@ export const en = {
   cancelExpired: "A payment that comes late will then be due for refund.",
   cancelHeld: "Its units go back on sale at once.",
   entryLeavesLine: "The entry loses its place in the line.",
+  entryWonMeanwhile: "This entry has just won, so nothing was done. Go back to see its order.",
   enteredAt: "Entered",
   entryTicket: "Ticket",
   entryPlace: "Place in line",
@@ -441,7 +441,6 @@ export const en = {
   voidNothingDue: "Nothing becomes due for refund.",
   voidReturnsUnits: (/** @type {number} */ units) => `Units that go back on sale: ${units}.`,
   voidIsFinal: "The order is cancelled for good.",
-  reasonIsKept: "It stays in the log for good, so write no personal data.",
   orderChangedMeanwhile:
     "The order has just changed, so nothing was done. Read what voiding it does now.",
   voidedBecause: "Voided because",

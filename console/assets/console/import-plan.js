@@ -1,8 +1,10 @@
 // What importing a file would do, and doing it.
 
+import { refusedWith } from "../shared/api.js";
 import { draw, el } from "../shared/dom.js";
 import { form } from "../shared/form.js";
 import { money } from "../shared/money.js";
+import { Problem } from "../shared/problems.js";
 import { linkButton, notice } from "../shared/widgets.js";
 import { forEachOffer } from "./batch.js";
 import { named, t } from "./language.js";
@@ -51,7 +53,11 @@ export function planView(plan, place) {
  * @param {Plan} plan
  */
 async function apply({ create, update }) {
-  await forEachOffer(update, ({ id, patch }) => command("PATCH", `${OFFERS}/${id}`, patch));
+  await forEachOffer(update, ({ id, patch }) =>
+    command("PATCH", `${OFFERS}/${id}`, patch).catch((error) => {
+      throw refusedWith(error, "edit_conflict") ? new Problem(t.importing.outdated) : error;
+    }),
+  );
   const drafts = create.map(({ offer }) => offer);
   await forEachOffer(drafts, (offer) => command("POST", OFFERS, offer));
 }

@@ -7,6 +7,7 @@ import { ZONE } from "../shared/local-time.js";
 import { Problem } from "../shared/problems.js";
 import { planView } from "./import-plan.js";
 import { t } from "./language.js";
+import { linesField } from "./lines-field.js";
 import { heading } from "./parts.js";
 import { upload } from "./staff.js";
 
@@ -46,8 +47,6 @@ export function importView({ root }) {
 /** Each is labelled with the option that a fault names. */
 function readingFields() {
   const words = t.importing;
-  /** @param {string} label @param {string} name @param {string} hint */
-  const lines = (label, name, hint) => field(label, el("textarea", { name, rows: 2 }), hint);
   return el(
     "div",
     { class: "stack" },
@@ -65,8 +64,8 @@ function readingFields() {
       ["point", words.point],
       ["comma", words.comma],
     ]),
-    lines(`${words.column} (--column)`, "column", words.columnHint),
-    lines(`${words.set} (--set)`, "set", words.setHint),
+    linesField(`${words.column} (--column)`, "column", { optional: true, hint: words.columnHint }),
+    linesField(`${words.set} (--set)`, "set", { optional: true, hint: words.setHint }),
   );
 }
 

@@ -129,6 +129,7 @@ export function filters(path, query, fields, lookUp) {
 
 /** @type {Record<string, import("../shared/fields.js").Options>} */
 export const SHAPES = {
+  buyer: { "data-longest": 255 },
   offer: { pattern: "[\\w\\-]{1,64}", "data-mismatch": t.mismatch.id },
   order: { pattern: "[A-Za-z0-9]{26}", "data-mismatch": t.mismatch.order },
   payment_id: { "data-longest": 255 },

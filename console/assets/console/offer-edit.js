@@ -42,7 +42,10 @@ export function offerEditor(shown) {
 
   /** @param {string} key @param {unknown[]} values What was shown, is there now, and is wanted. */
   function collides(key, ...values) {
-    const [before, theirs = "", mine] = values.map((value) => JSON.stringify(value ?? null));
+    // A browser writes a whole second with its milliseconds, and the server without.
+    const [before, theirs = "", mine] = values.map((value) =>
+      JSON.stringify(value ?? null).replaceAll('.000Z"', 'Z"'),
+    );
     const known = told.get(key) ?? before;
     told.set(key, theirs);
     return theirs !== known && theirs !== mine;

@@ -1,11 +1,12 @@
 // What support may do to an order.
 
 import { draw, el } from "../shared/dom.js";
-import { textField, timeField } from "../shared/fields.js";
+import { timeField } from "../shared/fields.js";
 import { ask } from "../shared/form.js";
 import { money } from "../shared/money.js";
 import { Problem } from "../shared/problems.js";
 import { button } from "../shared/widgets.js";
+import { reasonField } from "./bans.js";
 import { t } from "./language.js";
 import { correctAddress } from "./order-address.js";
 import {
@@ -17,8 +18,6 @@ import {
   withLatestOrder,
 } from "./order-api.js";
 import { command } from "./staff.js";
-
-const LONGEST_REASON = 500;
 
 /** @typedef {(order: Order, done: () => unknown) => void} Action */
 
@@ -60,7 +59,13 @@ function cancel({ id, status }, done) {
   ask({
     title: t.cancelTheOrder,
     body: el("p", {}, effects[status] ?? t.cancelHeld),
-    submit: () => command("POST", `/v1/orders/${id}/cancel`),
+    async submit() {
+      // The same command would give up a win.
+      if (status === "waiting" && (await latestOrder(id)).expires_at !== null) {
+        throw new Problem(t.entryWonMeanwhile);
+      }
+      return command("POST", `/v1/orders/${id}/cancel`);
+    },
     done,
   });
 }
@@ -68,10 +73,9 @@ function cancel({ id, status }, done) {
 /** @type {Action} */
 function voidOrder(order, done) {
   const effects = el("p", {}, effectsOfVoiding(order));
-  const reason = { "data-longest": LONGEST_REASON, hint: t.reasonIsKept };
   ask({
     title: t.voidTheOrder,
-    body: [effects, textField(t.why, "reason", reason)],
+    body: [effects, reasonField()],
     async submit(values) {
       const now = effectsOfVoiding(await latestOrder(order.id));
       if (now !== effects.textContent) {

@@ -15,7 +15,12 @@ import { OFFERS, readOffer } from "./offer-api.js";
 import { offerEditor } from "./offer-edit.js";
 import { isDrawFinal, switchesFor } from "./offer-state.js";
 import { command } from "./staff.js";
-import { effectsOnLines, warningsAbout, warningsAboutEach } from "./warnings.js";
+import {
+  effectsOnLines,
+  warningsAbout,
+  warningsAboutApproving,
+  warningsAboutEach,
+} from "./warnings.js";
 
 /** @typedef {keyof typeof t.action} Action */
 
@@ -94,7 +99,7 @@ function flip(sale, action, offers) {
       action === "close" && el("p", {}, t.closeWarning),
       effectsOnLines(action, offers).map((text) => notice("warn", text)),
     ],
-    warnings: () => (action === "approve" ? warningsAboutEach(offers, warningsAbout) : []),
+    warnings: () => (action === "approve" ? warningsAboutEach(offers, warningsAboutApproving) : []),
     submit: () => commandSale(sale, action, offers),
   };
 }

@@ -140,8 +140,9 @@ export function buyLabel(offer, way = wayToGet(offer)) {
  */
 export function traits(offer) {
   const { draw, waiting_list, restricted } = offer;
+  const mayEnter = isDrawOpen(offer) && phaseOf(offer) !== "ended";
   return [
-    draw && (isDrawOpen(offer) ? t.drawUntil(shortTime(draw.at)) : t.drawClosed),
+    draw && (mayEnter ? t.drawUntil(shortTime(draw.at)) : t.drawClosed),
     waiting_list && t.waitingList,
     restricted && t.restricted,
   ].flatMap((trait) => (trait ? [el("li", { class: "trait" }, trait)] : []));

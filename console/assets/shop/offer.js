@@ -120,7 +120,7 @@ export async function offerView({ root, id, signal }) {
     const askedMs = performance.now();
     offer = newer(offer, await load());
     await loadDraw();
-    if (refusal && askedMs > refusal.atMs + READ_LAG_MS && hasPassed(refusal, offer)) {
+    if (refusal && askedMs > refusal.atMs + READ_LAG_MS && hasPassed(refusal, offer, draw)) {
       refusal = null;
     }
   }

@@ -4,6 +4,7 @@ import { ApiError } from "../shared/api.js";
 import { explain } from "../shared/problems.js";
 import { phaseOf } from "./goods.js";
 import { t } from "./language.js";
+import { isFinal } from "./ways.js";
 
 /** @typedef {{error: unknown, choice: Choice}} Refusal */
 
@@ -24,9 +25,9 @@ export function refusalText({ error, choice }, offer, allowance) {
 
 /**
  * Whether the offer, read after the refusal, shows that its reason has passed.
- * @param {Refusal} refusal @param {Offer} offer
+ * @param {Refusal} refusal @param {Offer} offer @param {Draw | null} draw
  */
-export function hasPassed({ error, choice }, offer) {
+export function hasPassed({ error, choice }, offer, draw) {
   const { available } = offer.variants.find(({ sku }) => sku === choice.sku) ?? offer;
   switch (codeOf(error)) {
     case "not_started":
@@ -35,6 +36,8 @@ export function hasPassed({ error, choice }, offer) {
       return phaseOf(offer) !== "paused";
     case "ended":
       return phaseOf(offer) !== "ended";
+    case "draw_only":
+      return isFinal(draw);
     case "sold_out":
       return available > 0;
     case "insufficient_stock":
