@@ -143,7 +143,7 @@ impl Offer {
         };
         let on_offer = |change: Option<_>| change.map(Change::Offer);
         match command {
-            Command::Approve => summary.approve().map(on_offer),
+            Command::Approve => summary.approve(now).map(on_offer),
             Command::Pause => summary.pause().map(on_offer),
             Command::Resume => summary.resume().map(on_offer),
             Command::Close => Ok(on_offer(summary.close())),

@@ -223,8 +223,6 @@ export const en = {
       `Two sizes are both named “${name}”, so buyers cannot tell them apart.`,
     past: (/** @type {string} */ time) =>
       `It ends in the past, on ${time}. Once approved, such an offer sells nothing and soon settles for good.`,
-    drawPast: (/** @type {string} */ time) =>
-      `Its entries closed on ${time}, so nobody can enter the draw. Once approved, it sells first come, first served, and the draw cannot be moved.`,
     reopens: "This offer has ended, and will go back on sale.",
   },
   pauseOffer: "Pause the offer",
@@ -397,6 +395,7 @@ export const en = {
   goods: "Goods",
   total: "Total",
   exportHolds: "The export holds every order that the search matches.",
+  notForExport: "An export cannot go by this field. Empty it first.",
   exportXlsx: "Export for Excel",
   exportCsv: "Export CSV",
   exporting: (/** @type {string} */ size) => `Exporting: ${size} so far…`,
@@ -662,6 +661,7 @@ export const en = {
     notADraft: "The offer has been approved, so it cannot be discarded. Close it instead.",
     ended: "The offer has ended.",
     drawInWindow: "Entries must close after the start and before the end.",
+    drawPast: "Its entries have closed already. Move the draw or remove it, and then approve.",
     drawInFuture: "A draw can only be moved to a time that is still to come.",
     roundBeforeEnd:
       "The beacon’s round comes over 30 seconds after entries close, and the offer must end later still.",

@@ -3,7 +3,7 @@
 import { ApiError, search } from "../shared/api.js";
 import { el } from "../shared/dom.js";
 import { markFaults, readFields } from "../shared/faults.js";
-import { problemsOf } from "../shared/problems.js";
+import { Problem, problemsOf } from "../shared/problems.js";
 import { currentPath, go } from "../shared/router.js";
 import { announce, button } from "../shared/widgets.js";
 import { t } from "./language.js";
@@ -15,13 +15,15 @@ import { download } from "./staff.js";
  * @param {string} name The file's, without its ending.
  * @param {string} path
  * @param {{node: HTMLFormElement, values: Query}} form From `filters`.
- * @param {Query} fixed What the list asks for besides. A null leaves out that field.
+ * @param {Query} fixed What the list asks for besides. A null marks a field that must be empty.
  */
 export function exportButtons(name, path, form, fixed) {
   /** @param {"xlsx" | "csv"} format */
   function exportAsTyped(format) {
     try {
       const typed = readFields(form.node);
+      const unused = Object.keys(typed).find((key) => fixed[key] === null && typed[key]);
+      if (unused) throw new Problem(t.notForExport, unused);
       const wanted = Object.fromEntries(Object.entries(typed).filter(([key]) => !(key in fixed)));
       if (search(typed) !== search(form.values)) go(currentPath() + search(wanted));
       return save(`${name}.${format}`, path, { ...wanted, ...fixed, format });

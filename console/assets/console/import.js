@@ -39,8 +39,9 @@ export function importView({ root }) {
       result.focus();
     },
   });
-  // A plan holds only for the file and the choices that it was made from.
-  choices.addEventListener("input", () => draw(result));
+  // A plan holds only for the file and the choices that it was made from. One that is being
+  // applied stays, to report how that went.
+  choices.addEventListener("input", () => result.querySelector("[aria-busy=true]") ?? draw(result));
   root.append(heading(words.title, words.about), el("div", { class: "stack" }, choices, result));
 }
 

@@ -14,7 +14,7 @@ import { isEditable, isEndFinal, switchesFor } from "./offer-state.js";
 import { count } from "./parts.js";
 import { command } from "./staff.js";
 import { askToVoidAll } from "./void-all.js";
-import { effectsOnLines, warningsAbout, warningsAboutApproving } from "./warnings.js";
+import { effectsOnLines, warningsAbout } from "./warnings.js";
 
 /** @typedef {(offer: Offer) => void} Changed */
 
@@ -51,7 +51,7 @@ export function offerActions(offer, draw, done) {
 async function flip(offer, draw, action, done) {
   const submit = () => command("POST", `${OFFERS}/${offer.id}/${action}`);
   const warnings =
-    action === "approve" ? warningsAboutApproving(offer) : effectsOnLines(action, [offer], draw);
+    action === "approve" ? warningsAbout(offer) : effectsOnLines(action, [offer], draw);
   const body = warnings.map((text) => notice("warn", text));
   if (action === "close") {
     ask({ title: t.closeOffer, body: [el("p", {}, t.closeWarning), body], submit, done });

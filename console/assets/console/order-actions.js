@@ -4,19 +4,13 @@ import { draw, el } from "../shared/dom.js";
 import { timeField } from "../shared/fields.js";
 import { ask } from "../shared/form.js";
 import { money } from "../shared/money.js";
+import { isUnpaid } from "../shared/orders.js";
 import { Problem } from "../shared/problems.js";
 import { button } from "../shared/widgets.js";
 import { reasonField } from "./bans.js";
 import { t } from "./language.js";
 import { correctAddress } from "./order-address.js";
-import {
-  isUnpaid,
-  isWaiting,
-  latestOrder,
-  leftOf,
-  unitsKept,
-  withLatestOrder,
-} from "./order-api.js";
+import { isWaiting, latestOrder, leftOf, unitsKept, withLatestOrder } from "./order-api.js";
 import { command } from "./staff.js";
 
 /** @typedef {(order: Order, done: () => unknown) => void} Action */

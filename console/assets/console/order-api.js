@@ -22,11 +22,6 @@ export async function withLatestOrder(id, open) {
   if (location.hash === view) await open(order);
 }
 
-/** @param {Order} order */
-export function isUnpaid({ status }) {
-  return ["queued", "reserved", "awaiting_payment"].includes(status);
-}
-
 /** @param {{status: string}} order */
 export function isWaiting({ status }) {
   return status === "waiting";

@@ -23,6 +23,7 @@ const RULES = [
   [/added, removed or changed in kind/, () => t.locked.drawKind],
   [/entries have closed, so it is final/, () => t.locked.drawTime],
   [/time that is still to come/, () => t.rule.drawInFuture],
+  [/its time has passed/, () => t.rule.drawPast],
   [/cannot be reopened/, () => t.locked.end],
   [/is not that of round (\d+)/, t.rule.wrongSignature],
   [/cannot be made before/, () => t.rule.drawTooEarly],

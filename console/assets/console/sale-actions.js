@@ -15,12 +15,7 @@ import { OFFERS, readOffer } from "./offer-api.js";
 import { offerEditor } from "./offer-edit.js";
 import { isDrawFinal, switchesFor } from "./offer-state.js";
 import { command } from "./staff.js";
-import {
-  effectsOnLines,
-  warningsAbout,
-  warningsAboutApproving,
-  warningsAboutEach,
-} from "./warnings.js";
+import { effectsOnLines, warningsAbout, warningsAboutEach } from "./warnings.js";
 
 /** @typedef {keyof typeof t.action} Action */
 
@@ -99,7 +94,7 @@ function flip(sale, action, offers) {
       action === "close" && el("p", {}, t.closeWarning),
       effectsOnLines(action, offers).map((text) => notice("warn", text)),
     ],
-    warnings: () => (action === "approve" ? warningsAboutEach(offers, warningsAboutApproving) : []),
+    warnings: () => (action === "approve" ? warningsAboutEach(offers, warningsAbout) : []),
     submit: () => commandSale(sale, action, offers),
   };
 }

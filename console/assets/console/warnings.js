@@ -19,13 +19,6 @@ export function warningsAbout(terms, before) {
   return reopens ? [...warnings, t.warning.reopens] : warnings;
 }
 
-/** @param {Offer} draft */
-export function warningsAboutApproving(draft) {
-  const { draw, ends_at } = draft;
-  const skipsDraw = draw && Date.parse(draw.at) <= now() && now() < Date.parse(ends_at);
-  return [...oddities(draft), ...(skipsDraw ? [t.warning.drawPast(localTime(draw.at))] : [])];
-}
-
 /** @param {Terms} terms */
 function oddities({ price, list_price, ends_at, variants }) {
   const names = Map.groupBy(variants, ({ title }) => title.toLowerCase());

@@ -6,6 +6,7 @@ import { localTime } from "../shared/clock.js";
 import { draw, el } from "../shared/dom.js";
 import { ask } from "../shared/form.js";
 import { money } from "../shared/money.js";
+import { isUnpaid } from "../shared/orders.js";
 import { backLink } from "../shared/place.js";
 import { Problem } from "../shared/problems.js";
 import { every } from "../shared/timers.js";
@@ -21,7 +22,7 @@ import { entryPauseMs, keepFreshAtPace } from "./pace.js";
 import { confirmWith } from "./purchase.js";
 import { refundNotices } from "./refunds.js";
 import { asBuyer, onceAsBuyer } from "./session.js";
-import { hasNotWon, isOpen, isUnpaid } from "./statuses.js";
+import { hasNotWon, isOpen } from "./statuses.js";
 import { isFinal } from "./ways.js";
 
 /**

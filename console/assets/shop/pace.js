@@ -1,8 +1,9 @@
 // How often an entrant's page asks for news. A million of them may be open for hours.
 
 import { now } from "../shared/clock.js";
+import { isUnpaid } from "../shared/orders.js";
 import { keepFresh } from "../shared/poll.js";
-import { hasNotWon, isUnpaid } from "./statuses.js";
+import { hasNotWon } from "./statuses.js";
 import { isFinal } from "./ways.js";
 
 const SHORTEST_MS = 3000;

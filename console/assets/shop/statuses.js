@@ -1,9 +1,6 @@
 // What an order's status means for its buyer.
 
-/** @param {Order} order */
-export function isUnpaid({ status }) {
-  return ["queued", "reserved", "awaiting_payment"].includes(status);
-}
+import { isUnpaid } from "../shared/orders.js";
 
 /**
  * Whether the buyer can still give it up, or change its address.

@@ -17,11 +17,16 @@ impl Creation {
 }
 
 impl Summary {
-    pub(crate) fn approve(&self) -> Decision {
+    pub(crate) fn approve(&self, now: Timestamp) -> Decision {
         if self.approved {
             return Ok(None);
         }
         self.ensure_not_closed()?;
+        // Nobody could enter, so the units would go to the fastest.
+        if self.terms.draw.as_ref().is_some_and(|draw| draw.at <= now) {
+            let reason = "draw: its time has passed; move it or remove it before approving.";
+            return Err(Refusal::InvalidState(reason.into()));
+        }
         Ok(Some(OfferChange::Approved))
     }
 

@@ -146,3 +146,13 @@ fn entering_first_or_last_makes_no_difference() {
     }
     assert!(wins.iter().all(|wins| wins.abs_diff(1000) < 100), "{wins:?}");
 }
+
+#[test]
+fn a_draft_whose_entries_have_closed_is_not_approved_until_its_draw_is_moved() {
+    given_draft(local_draw())
+        .at(DRAW_AT)
+        .when(admin(Command::Approve))
+        .then_told("its time has passed")
+        .and(move_draw(Some(DRAW_AT + 1)))
+        .and(admin(Command::Approve));
+}
