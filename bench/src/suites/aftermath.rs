@@ -47,9 +47,9 @@ pub async fn run(lab: &mut Lab, args: &Args) -> Result<()> {
         ("1,000 changes, from the start", "/v1/admin/sales/sale/changes?limit=1000", None),
         ("One offer's lookalikes", "/v1/admin/offers/sale-0/lookalikes", None),
     ] {
-        let outcome = Load { connections: 1, total: 9, ..Load::new(&server, Requests::get(path)) }
-            .run()
-            .await?;
+        // The server closes a connection after a large answer.
+        let asking = Load::new(&server, Requests::get(path));
+        let outcome = Load { connections: 1, total: 9, reconnects: true, ..asking }.run().await?;
         outcome.rate_of(200)?;
         let took = millis(&outcome.latency, 0.5);
         let goal = goal.map(|goal| format!("{} ms {}", figure(goal), verdict(took < goal)));
