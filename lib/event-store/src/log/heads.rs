@@ -115,7 +115,8 @@ impl Log {
 
     pub async fn heads(&self, scope: Scope) -> Result<Heads> {
         let query = match scope {
-            Scope::Watched => sqlx::query(select_heads!("watch_from <= now()")),
+            // It looks one scan ahead, so that due work can be started on time.
+            Scope::Watched => sqlx::query(select_heads!("watch_from <= now() + interval '250 ms'")),
             Scope::Listed => sqlx::query(select_heads!("listed")),
             Scope::Retained => sqlx::query(select_heads!(
                 "due_at IS NOT NULL OR updated_at > now() - make_interval(secs => $1)"

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     fmt,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     str::FromStr,
     time::{Duration, Instant},
 };
@@ -15,6 +16,9 @@ use crate::{Orders, Result, StreamHead, offers::BAD_CURSOR};
 
 /// A search for a rare status can read a whole offer, so after this long the rest is left for the next poll.
 const LONGEST_POLL: Duration = Duration::from_secs(1);
+
+/// Each offer on a page costs a search.
+const OFFERS_A_PAGE: usize = 10;
 
 /// The version reached in each of a sale's offers. The log has no global position, and a time
 /// would miss a commit that was slow.
@@ -47,7 +51,7 @@ pub struct SaleChanges {
 }
 
 impl Orders {
-    /// The offers share a page evenly, so that a rush on one does not hide the others' changes.
+    /// The offers share pages evenly and in turns, so that a rush on one does not hide the others' changes.
     pub async fn changes(
         &self,
         offers: &[StreamHead],
@@ -64,7 +68,8 @@ impl Orders {
         let mut behind = offers;
         behind.retain(|offer| position(offer) < offer.head.version);
         // When they cannot all have a turn, another goes first each time.
-        let first = reached.values().sum::<u64>() as usize % behind.len().max(1);
+        let progress = BuildHasherDefault::<DefaultHasher>::default().hash_one(&reached);
+        let first = progress as usize % behind.len().max(1);
         behind.rotate_left(first);
         let (mut page, mut has_more, started) = (OrderPage::default(), false, Instant::now());
         for (done, offer) in behind.iter().enumerate() {
@@ -81,7 +86,8 @@ impl Orders {
                 ..OrderFilter::default()
             };
             let from = Some(SearchCursor::Within { offer: id, pin, version });
-            let found = self.search(&filter, from, room.div_ceil(behind.len() - done)).await?;
+            let share = room.div_ceil(behind.len() - done).max(limit / OFFERS_A_PAGE).min(room);
+            let found = self.search(&filter, from, share).await?;
             page.orders.extend(found.orders);
             page.unreadable.extend(found.unreadable);
             has_more |= found.next.is_some();
