@@ -32,7 +32,7 @@ pub fn judge(
     changes: &[FieldChange],
     zone: &TimeZone,
 ) -> Difference {
-    let exported_as = row.exported_as.as_ref().filter(|_| row.is_named);
+    let exported_as = row.export_fingerprint();
     let corrected = creation.map(|it| changes::from_terms(&it.terms, offer.approved, row, zone));
     let is_untouched = match exported_as {
         Some(exported_as) => *exported_as == fingerprint(&row.terms),

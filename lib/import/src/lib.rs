@@ -70,6 +70,11 @@ impl Imported {
     fn place(&self) -> Place<'_> {
         Place { sheet: self.sheet.as_deref(), row: self.row }
     }
+
+    /// An exported row whose id was cleared no longer means the offer that it came from.
+    fn export_fingerprint(&self) -> Option<&String> {
+        self.exported_as.as_ref().filter(|_| self.is_named)
+    }
 }
 
 /// The chain only marks a draw as drand's. The server announces the draw with its own.

@@ -99,8 +99,10 @@ impl Paired {
     }
 
     /// The offers whose creation the plan needs, to tell a changed row from an edited offer.
+    /// An exported row tells that by its fingerprint.
     pub fn in_dispute(&self) -> Vec<Arc<Summary>> {
         let pairs = self.file.offers.iter().zip(&self.partners);
+        let pairs = pairs.filter(|(row, _)| row.export_fingerprint().is_none());
         let differing = pairs.filter_map(|(row, offer)| {
             offer.clone().filter(|offer| !changes::between(offer, row, &self.zone).is_empty())
         });
