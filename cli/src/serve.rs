@@ -208,8 +208,11 @@ fn start_writer(env: &Environment, feed: Feed) -> Result<(Writer, BoxFuture<'sta
         let _in_runtime = runtime.enter();
         env.store()?
     };
-    let on_commit = move |commits| feed.committed(commits);
+    let receiver = feed.clone();
+    let on_commit = move |commits| receiver.committed(commits);
     let (writer, task) = Writer::start(runtime, store, env.offer_memory_bytes()?, on_commit);
+    let watched = writer.clone();
+    feed.gather_while(move || watched.expects_events());
     Ok((writer, task.map(|ended| ended.expect("the writer panicked")).boxed()))
 }
 

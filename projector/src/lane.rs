@@ -1,7 +1,7 @@
 //! The task that keeps one offer's view up.
 
 use std::{
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -71,9 +71,7 @@ impl Lane {
             Folded::Broken => self.discard().await?,
         }
         if !run.records.is_empty() && !run.is_full_page() {
-            let Projector { pausing, feed, .. } = &*self.projector;
-            feed.let_events_gather(pausing.fetch_add(1, Relaxed) + 1).await;
-            pausing.fetch_sub(1, Relaxed);
+            self.projector.feed.let_events_gather().await;
         }
         Ok(())
     }

@@ -13,10 +13,7 @@ mod inspector;
 mod lane;
 mod rebuild;
 
-use std::{
-    sync::{Arc, atomic::AtomicUsize},
-    time::Instant,
-};
+use std::{sync::Arc, time::Instant};
 
 pub use compare::{Difference, compare_goods, compare_orders};
 use foldhash::HashMap;
@@ -44,8 +41,6 @@ struct Projector {
     goods_reconciled: Mutex<Option<Instant>>,
     /// Why a lane last failed, for the warning that a view is stale.
     last_error: Mutex<Option<String>>,
-    /// Lanes that have just written, and are letting events gather.
-    pausing: AtomicUsize,
 }
 
 /// Runs until it is dropped.
@@ -60,7 +55,6 @@ pub async fn run(store: Store, views: Views, feed: Feed) {
         offer_changed: Notify::new(),
         goods_reconciled: Mutex::default(),
         last_error: Mutex::default(),
-        pausing: AtomicUsize::new(0),
     });
     metrics::counter!("seckill_view_rebuilds_total").increment(0);
     tokio::join!(

@@ -128,7 +128,7 @@ impl JetStream {
                 (Arc::clone(&self), self.send_round(batches.drain(..).flatten().collect()).await);
             let cost = COST_OF_ROUND + COST_OF_MESSAGE * acks.len();
             tokio::spawn(async move { (jetstream.confirm(acks).await, slot) });
-            pacer.let_events_gather(cost).await;
+            pacer.pause_for(cost).await;
         }
     }
 

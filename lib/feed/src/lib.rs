@@ -91,9 +91,15 @@ impl Feed {
     }
 
     /// Pauses a reader after it has written a view, so that its next write covers more events. The
-    /// more `offers` are busy, the longer the pause.
-    pub async fn let_events_gather(&self, offers: usize) {
-        self.pacer.let_events_gather(offers).await;
+    /// more readers pause, the longer the pause.
+    pub async fn let_events_gather(&self) {
+        self.pacer.pause_with_other_views().await;
+    }
+
+    /// Events go on gathering while `expects_events` says that this process is about to commit
+    /// more. A process has one writer, so only the first call counts.
+    pub fn gather_while(&self, expects_events: impl Fn() -> bool + Send + Sync + 'static) {
+        self.pacer.expects_events.get_or_init(|| Box::new(expects_events));
     }
 
     /// Sets the JetStream stream up and keeps it so, until it is dropped. It needs the schema.

@@ -90,12 +90,13 @@ impl<L: Log> Committer<L> {
         let Locked { states, now, read_after, mut transaction } =
             self.log.lock(&wanted, access, LOCK_TIMEOUT, MAX_CATCH_UP).await?;
         metrics::histogram!("seckill_lock_wait_seconds").record(asked.elapsed());
+        let locked_at = Instant::from(read_after);
 
         turns.iter_mut().zip(states).for_each(|(turn, lock)| turn.catch_up(lock));
         turns.retain(|turn| turn.takes_part());
         // Commands that arrived during the wait can join the batch, but only if they arrived before
         // the heads and the clock were read. Otherwise their answers could be stale.
-        self.queues.lock().top_up(&mut turns, read_after.into());
+        self.queues.lock().top_up(&mut turns, locked_at);
         let owners = payment_owners(&mut transaction, &turns).await?;
         let mut context = Context { now, owners, due_work_left: MAX_DUE_WORK };
         let decided = Vec::from_iter(turns.into_iter().filter_map(|turn| {
@@ -104,7 +105,7 @@ impl<L: Log> Committer<L> {
         }));
 
         if !decided.iter().any(|(turn, decision)| turn.needs_commit(decision)) {
-            self.answer(decided, false);
+            self.answer(decided, false, locked_at);
             transaction.release().await;
             return Ok(Outcome::Confirmed);
         }
@@ -118,7 +119,7 @@ impl<L: Log> Committer<L> {
                         let events: usize = appends.iter().map(|one| one.run.records.len()).sum();
                         metrics::histogram!("seckill_batch_events").record(events as f64);
                         metrics::histogram!("seckill_commit_seconds").record(started.elapsed());
-                        self.answer(decided, true);
+                        self.answer(decided, true, locked_at);
                         return Ok(Outcome::Confirmed);
                     }
                     Err(CommitError::NotWritten(error)) => error.into(),
@@ -133,12 +134,18 @@ impl<L: Log> Committer<L> {
         Ok(failure)
     }
 
-    fn answer(&self, decided: Vec<(&mut Turn, Decision)>, was_committed: bool) {
+    fn answer(&self, decided: Vec<(&mut Turn, Decision)>, was_committed: bool, locked_at: Instant) {
+        if decided.is_empty() {
+            return;
+        }
         let (commits, done): (Vec<_>, Vec<_>) = decided
             .into_iter()
             .map(|(turn, decision)| turn.confirm(decision, was_committed))
             .unzip();
-        (self.on_commit)(commits.into_iter().flatten().collect());
+        let commits = Vec::from_iter(commits.into_iter().flatten());
+        let answered = done.iter().map(|work| work.buyers.len()).sum();
+        self.last_batch.lock().note(&commits, answered, locked_at.elapsed());
+        (self.on_commit)(commits);
         let mut buyers = Vec::new();
         for work in done {
             work.staff.into_iter().for_each(|job| job.answer(None));

@@ -8,11 +8,13 @@ use seckill_event_store::{Commit, let_queue_fill};
 use tokio::{
     runtime::Handle,
     sync::{Notify, Semaphore},
-    time::{Instant, sleep, sleep_until},
+    time::{Instant, sleep, sleep_until, timeout_at},
 };
 
 use crate::{
+    EXPIRY_GRACE,
     job::{Answer, Caller, Job, Reply, Request},
+    last_batch::{LONGEST_REST, LastBatch},
     log::Log,
     queues::Queues,
     turn::{Setback, Turn},
@@ -26,6 +28,12 @@ const LONGEST_WAIT_FOR_OTHERS: Duration = Duration::from_millis(40);
 const LONGEST_FILL: Duration = Duration::from_millis(10);
 const LOADS_AT_ONCE: usize = 2;
 
+// A payment must ask for its offer's lock well within the grace that another instance gives it.
+const _: () = assert!(
+    LONGEST_WAIT_FOR_OTHERS.as_millis() + LONGEST_REST.as_millis() + LONGEST_FILL.as_millis()
+        <= EXPIRY_GRACE.as_millis() / 2
+);
+
 pub(crate) struct Committer<L> {
     pub log: L,
     pub queues: Mutex<Queues>,
@@ -33,6 +41,7 @@ pub(crate) struct Committer<L> {
     pub callers: Handle,
     pub on_commit: Box<dyn Fn(Vec<Commit>) + Send + Sync>,
     pub loads: Semaphore,
+    pub last_batch: Mutex<LastBatch>,
     memory_budget: usize,
     /// A batch can be started, or has become full.
     ready: Notify,
@@ -51,6 +60,7 @@ impl<L: Log> Committer<L> {
             callers: Handle::current(),
             on_commit: Box::new(on_commit),
             loads: Semaphore::new(LOADS_AT_ONCE),
+            last_batch: Mutex::default(),
             memory_budget,
             ready: Notify::new(),
             stuck: Notify::new(),
@@ -83,6 +93,11 @@ impl<L: Log> Committer<L> {
 
     pub fn has_queue(&self, stream: StreamId) -> bool {
         self.queues.lock().contains(stream)
+    }
+
+    pub fn expects_events(&self) -> bool {
+        let had_events = self.last_batch.lock().had_events;
+        had_events && self.queues.lock().has_work()
     }
 
     /// Wakes a task only for news, since waking one on another thread costs a system call.
@@ -120,6 +135,7 @@ impl<L: Log> Committer<L> {
                 () = self.until(&self.ready, Queues::is_batch_full) => {}
                 () = sleep(LONGEST_WAIT_FOR_OTHERS) => {}
             }
+            self.rest().await;
             self.let_batch_fill().await;
             let (turns, committer) = (self.queues.lock().take_batch(), Arc::clone(self));
             tokio::spawn(async move {
@@ -127,6 +143,11 @@ impl<L: Log> Committer<L> {
                 drop(slot);
             });
         }
+    }
+
+    async fn rest(&self) {
+        let Some(end) = self.last_batch.lock().rest_until.take() else { return };
+        let _ = timeout_at(end, self.until(&self.ready, Queues::is_batch_full)).await;
     }
 
     /// Requests that are already being handled join this batch rather than pay for the next.

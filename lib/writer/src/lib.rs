@@ -11,6 +11,7 @@ mod commit;
 mod dispatch;
 mod expiry;
 mod job;
+mod last_batch;
 mod load;
 mod log;
 mod queues;
@@ -174,6 +175,11 @@ impl Writer {
     /// Has the offer's due work done in its next batch.
     pub fn run_due_work(&self, stream: StreamId) {
         self.committer.request_due_work(stream);
+    }
+
+    /// Whether another commit is likely soon: the last batch had events, and there is more work.
+    pub fn expects_events(&self) -> bool {
+        self.committer.expects_events()
     }
 
     async fn submit_if_loaded<T>(

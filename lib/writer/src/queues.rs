@@ -72,6 +72,11 @@ impl Queues {
         !self.ready.is_empty()
     }
 
+    /// Whether any offer waits for a batch, is in one, or is being loaded for one.
+    pub fn has_work(&self) -> bool {
+        self.has_ready() || self.offers.values().any(|queue| queue.place != Place::Idle)
+    }
+
     pub fn has_stuck(&self) -> bool {
         !self.stuck.is_empty()
     }

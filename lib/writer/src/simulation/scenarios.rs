@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use seckill_domain::{Failure, OrderStatus};
+use seckill_domain::{Command, Failure, OrderStatus};
 use tokio::time::{Instant, sleep};
 
 use super::{
@@ -63,6 +63,56 @@ fn a_stuck_offer_holds_up_the_others_once_and_its_commands_end_at_their_deadline
             };
             let ((failure, millis), ()) = tokio::join!(reserve(stuck, 0), others);
             assert_eq!((failure, millis / 1000), (Some(Failure::Overloaded), 5));
+        });
+    }
+}
+
+/// A new buyer asks `writer` for a unit of the first offer, which may have sold out.
+async fn try_to_buy(shop: &Shop, writer: usize, visit: u64) -> bool {
+    let (buyer, command) = shop.reservation(shop.streams[0], &format!("b{visit}"), visit);
+    let answer = shop.on_order(writer, buyer, command).await;
+    assert!(matches!(answer, Ok(_) | Err(Failure::Refused(_))), "{answer:?}");
+    answer.is_ok()
+}
+
+#[test]
+fn a_writer_rests_only_after_a_large_batch_on_an_offer_that_another_instance_writes_too() {
+    for seed in 0..50 {
+        simulate(async {
+            let shop = sound_shop(seed);
+            let (stream, buy) = (shop.streams[0], |visit| try_to_buy(&shop, 0, visit));
+            let write_elsewhere = async |command| shop.on_offer(1, stream, command).await.unwrap();
+            let rest_until = || shop.writer(0).last_batch.lock().rest_until;
+            buy(0).await;
+            tokio::join!(buy(1), buy(2));
+            assert_eq!(rest_until(), None, "seed {seed}");
+
+            write_elsewhere(Command::Pause).await;
+            buy(3).await;
+            assert_eq!(rest_until(), None, "seed {seed}");
+
+            write_elsewhere(Command::Resume).await;
+            tokio::join!(buy(4), buy(5));
+            let end = rest_until().expect("the writer caught up, and answered two buyers");
+            buy(6).await;
+            assert!(Instant::now() >= end, "seed {seed}");
+        });
+    }
+}
+
+#[test]
+fn events_are_expected_only_while_commands_wait_after_a_batch_that_had_some() {
+    for seed in 0..20 {
+        simulate(async {
+            let (shop, mut last_was_sold) = (sound_shop(seed), false);
+            for visit in 0..8 {
+                assert!(!shop.writer(0).expects_events(), "seed {seed}");
+                let looking = async { shop.writer(0).expects_events() };
+                let (was_sold, expected) =
+                    tokio::join!(biased; try_to_buy(&shop, 0, visit), looking);
+                assert_eq!(expected, last_was_sold, "seed {seed}");
+                last_was_sold = was_sold;
+            }
         });
     }
 }

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use seckill_domain::{
     Actor, BuyerId, Command, Creation, DrawSeed, Edit, Failure, Money, Offer, Order, OrderId,
-    Permit, Quantity, Receipt, Reserve, Stock, StreamId,
+    Permit, Quantity, Receipt, Reserve, Stock, StreamId, Summary,
 };
 use seckill_event_store::{Encoder, Head, Run, Verifier};
 use serde_json::json;
@@ -139,6 +139,15 @@ impl Shop {
         answer
     }
 
+    pub async fn on_offer(
+        &self,
+        writer: usize,
+        stream: StreamId,
+        command: Command,
+    ) -> Answer<Summary> {
+        self.ask(writer, stream, (staff(), command), Caller::offer).await
+    }
+
     pub async fn on_order(&self, writer: usize, actor: Actor, command: Command) -> Answer<Order> {
         let (id, mark) = (command.order().unwrap(), self.database.state().checker.mark());
         let request = (actor.clone(), command.clone());
@@ -217,9 +226,7 @@ impl Shop {
                     ..Edit::default()
                 })),
             };
-            let _ = self
-                .ask(self.any_writer(), self.any_stream(), (staff(), command), Caller::offer)
-                .await;
+            let _ = self.on_offer(self.any_writer(), self.any_stream(), command).await;
         }
     }
 
@@ -271,7 +278,7 @@ impl Shop {
     async fn check_at_rest(&self, stream: StreamId) {
         let writers = self.writers.lock().len();
         for writer in 0..writers {
-            let seen = self.ask(writer, stream, (staff(), Command::Approve), Caller::offer).await;
+            let seen = self.on_offer(writer, stream, Command::Approve).await;
             let seen = seen.map(|done| (done.value.version, done.value.units().taken()));
             let checker = &mut self.database.state().checker;
             let logged = (checker.books[&stream].version, checker.books[&stream].taken(None));
