@@ -7,9 +7,8 @@ use std::{
 };
 
 use foldhash::{HashMap, HashSet};
-use futures_util::future::try_join_all;
 use seckill_domain::{StreamId, Timestamp};
-use seckill_event_store::{Head, Heads, Scope, StreamHead};
+use seckill_event_store::{Head, Heads, LastChange, next_tick};
 use seckill_feed::Inbox;
 use seckill_read_models::{Result, Stale};
 use tokio::{sync::watch, time::sleep};
@@ -56,7 +55,7 @@ async fn beat(projector: &Projector, losses: watch::Sender<()>) {
             losses.send_replace(());
         }
         last = beats;
-        sleep(TICK).await;
+        next_tick(TICK).await;
     }
 }
 
@@ -69,7 +68,7 @@ async fn drop_abandoned_views(projector: &Projector) {
 }
 
 struct Behind {
-    latest: StreamHead,
+    latest: LastChange,
     /// The version and time of the oldest head that the view was seen to lack.
     oldest: (u64, Timestamp),
 }
@@ -107,8 +106,8 @@ impl Inspector<'_> {
 
     async fn inspect(&mut self, watched: &Heads) -> Result<()> {
         let mut heads: HashMap<_, _> =
-            self.behind.iter().map(|(stream, behind)| (*stream, behind.latest.clone())).collect();
-        heads.extend(watched.streams.iter().map(|head| (head.stream, head.clone())));
+            self.behind.iter().map(|(stream, behind)| (*stream, behind.latest)).collect();
+        heads.extend(watched.streams.iter().map(|head| (head.stream, head.last_change())));
         let (heads, mut cursors, mut lag) =
             (Vec::from_iter(heads.into_values()), HashMap::default(), 0);
         for (head, cursor) in self.read_cursors(&heads).await? {
@@ -136,15 +135,15 @@ impl Inspector<'_> {
     }
 
     /// A missing view is not behind: its readers already go to Postgres.
-    fn track(&mut self, head: &StreamHead, cursor: Option<Head>) {
+    fn track(&mut self, head: &LastChange, cursor: Option<Head>) {
         let Some(cursor) = cursor.filter(|cursor| cursor.version < head.head.version) else {
             self.behind.remove(&head.stream);
             return;
         };
         let known = self.behind.get(&head.stream).map(|behind| behind.oldest);
         let oldest = known.filter(|(version, _)| cursor.version < *version);
-        let oldest = oldest.unwrap_or((head.head.version, head.updated_at));
-        self.behind.insert(head.stream, Behind { latest: head.clone(), oldest });
+        let oldest = oldest.unwrap_or((head.head.version, head.at));
+        self.behind.insert(head.stream, Behind { latest: *head, oldest });
     }
 
     async fn report(&mut self, now: Timestamp) -> Result<()> {
@@ -173,7 +172,7 @@ impl Inspector<'_> {
     async fn sweep(&mut self) -> Result<bool> {
         let Projector { store, views, lanes, backoff, .. } = &**self.projector;
         let mut unwanted: HashSet<_> = views.registered().await?.into_iter().collect();
-        let retained = store.log.heads(Scope::Retained).await?.streams;
+        let retained = store.log.retained_changes().await?;
         let (mut all_sound, mut unregistered) = (true, Vec::new());
         self.quiet_lag = 0;
         for (head, cursor) in self.read_cursors(&retained).await? {
@@ -200,14 +199,9 @@ impl Inspector<'_> {
 
     async fn read_cursors<'h>(
         &self,
-        heads: &'h [StreamHead],
-    ) -> Result<Vec<(&'h StreamHead, Option<Head>)>> {
-        let mut cursors = Vec::with_capacity(heads.len());
-        for chunk in heads.chunks(500) {
-            let views =
-                Vec::from_iter(chunk.iter().map(|head| self.projector.views.orders(head.stream)));
-            cursors.extend(try_join_all(views.iter().map(|view| view.cursor())).await?);
-        }
-        Ok(heads.iter().zip(cursors).collect())
+        heads: &'h [LastChange],
+    ) -> Result<Vec<(&'h LastChange, Option<Head>)>> {
+        let streams = Vec::from_iter(heads.iter().map(|head| head.stream));
+        Ok(heads.iter().zip(self.projector.views.cursors(&streams).await?).collect())
     }
 }

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use parking_lot::RwLock;
 
-use crate::{Result, db::Db, sql::Columns};
+use crate::{Result, db::Db, next_tick, sql::Columns};
 
 /// A copy of the database has the same contents, so the id is made of what a copy does not share:
 /// the server's start time and port, the database's name, and the OID of the table `offers`.
@@ -38,7 +38,7 @@ impl Identity {
     /// Runs until it is dropped. While Postgres is away, the last id stands.
     pub async fn keep_fresh(self) {
         loop {
-            tokio::time::sleep(Duration::from_millis(500)).await;
+            next_tick(Duration::from_millis(500)).await;
             let _ = self.refresh().await;
         }
     }

@@ -24,6 +24,7 @@ mod receivers;
 mod schema;
 mod setup;
 mod sql;
+mod ticks;
 
 pub use address::{Address, Certificates, ClientCertificate};
 pub use batcher::{Batcher, let_queue_fill};
@@ -34,9 +35,9 @@ pub use identity::Identity;
 pub use inspection::{Inspection, ServerFacts};
 pub use lists::{Ban, List, ListChange, ListCursor, ListSize, ListTally, Lists};
 pub use log::{
-    Access, Append, Commit, CommitError, CreateOutcome, EventsAfter, Heads, LockState, Locked, Log,
-    Problem, Reading, Replica, SCAN_INTERVAL, Scope, StreamHead, Transaction, Until, Verdict,
-    Verifier, Wanted,
+    Access, Append, Commit, CommitError, CreateOutcome, EventsAfter, Heads, LastChange, LockState,
+    Locked, Log, Problem, Reading, Replica, SCAN_INTERVAL, Scope, StreamHead, Transaction, Until,
+    Verdict, Verifier, Wanted,
 };
 pub use monitor::{Monitor, Writes};
 pub use offers::{OfferCursor, Offers, Snapshot};
@@ -52,6 +53,7 @@ pub use providers::{
 pub use receivers::{ANNOUNCE_EVERY, Receiver};
 pub use schema::{MissingRights, Schema, SchemaMismatch};
 use seckill_domain::{Failure, StreamId};
+pub use ticks::next_tick;
 
 use crate::db::Db;
 

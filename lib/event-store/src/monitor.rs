@@ -15,6 +15,7 @@ use tokio::{
 use crate::{
     Error, Result, Store,
     db::{BREAKAGE, COMMITS_STALL, DISK_FULL, Db, SILENCE},
+    next_tick,
 };
 
 const PING_EVERY: Duration = Duration::from_millis(250);
@@ -155,7 +156,7 @@ impl Monitor {
         let db = &self.db;
         let mut old = connect(db).await;
         loop {
-            sleep(PING_EVERY).await;
+            next_tick(PING_EVERY).await;
             let second_opinion = async {
                 sleep(PING_TIMEOUT).await;
                 connect(db).await

@@ -23,12 +23,9 @@ pub use inspection::{Inspection, inspect};
 pub use notice::Notice;
 pub use reader::{Inbox, Reader};
 pub use relay::relay;
-use seckill_event_store::{Commit, Heads, SCAN_INTERVAL, Scope, Store};
+use seckill_event_store::{Commit, Heads, SCAN_INTERVAL, Scope, Store, next_tick};
 pub use stream_name::RETENTION_BYTES;
-use tokio::{
-    sync::{broadcast, mpsc, watch},
-    time::MissedTickBehavior,
-};
+use tokio::sync::{broadcast, mpsc, watch};
 
 use crate::{jetstream::JetStream, pacing::Pacer};
 
@@ -123,11 +120,9 @@ impl Feed {
     }
 
     async fn scan(&self) {
-        let mut ticks = tokio::time::interval(SCAN_INTERVAL);
-        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut reachable = true;
         loop {
-            ticks.tick().await;
+            let tick = next_tick(SCAN_INTERVAL);
             let heads = self.store.log.heads(Scope::Watched).await;
             match (std::mem::replace(&mut reachable, heads.is_ok()), &heads) {
                 (true, Err(error)) => tracing::warn!(%error, "cannot scan the heads"),
@@ -137,6 +132,7 @@ impl Feed {
             let heads = heads.ok().map(Arc::new);
             self.latest_scan.send_replace(heads.clone());
             let _ = self.signals.send(Signal::Scan(heads));
+            tick.await;
         }
     }
 

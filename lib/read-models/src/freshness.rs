@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Result, Views, link::eval};
 
-/// Readers use Redis only after this many heartbeats in a row, which take a projector one second.
-const BEATS_BEFORE_BELIEF: u64 = 4;
+/// Readers use Redis only after this many heartbeats in a row, which take at least 750 ms.
+const BEATS_BEFORE_BELIEF: u64 = 5;
 
 /// The views that have fallen too far behind the log to be believed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

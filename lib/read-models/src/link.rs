@@ -8,6 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use futures_util::future::try_join_all;
 use parking_lot::RwLock;
 use redis::{
     AsyncConnectionConfig, Client, ClientTlsConfig, Cmd, ConnectionAddr, ConnectionInfo,
@@ -89,6 +90,21 @@ impl Link {
         self.ask(async |connection| match connection {
             Connection::Single(single) => command.query_async(&mut single.clone()).await,
             Connection::Cluster(cluster) => command.query_async(&mut cluster.clone()).await,
+        })
+        .await
+    }
+
+    /// Independent commands, which in a cluster may be for different nodes.
+    pub async fn call_each<T: FromRedisValue>(&self, commands: &Pipeline) -> Result<Vec<T>> {
+        self.ask(async |connection| match connection {
+            Connection::Single(single) => commands.query_async(&mut single.clone()).await,
+            Connection::Cluster(cluster) => {
+                let calls = commands.cmd_iter().map(|command| {
+                    let mut cluster = cluster.clone();
+                    async move { command.query_async(&mut cluster).await }
+                });
+                try_join_all(Vec::from_iter(calls)).await
+            }
         })
         .await
     }

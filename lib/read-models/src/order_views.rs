@@ -1,5 +1,6 @@
 //! One hash for each offer: a field for every order, and the cursor that they reflect.
 
+use redis::Pipeline;
 use seckill_domain::{Order, OrderId, StreamId};
 use seckill_event_store::{Hash, Head};
 
@@ -43,6 +44,20 @@ pub(crate) fn orders_key(prefix: &str, stream: i32) -> String {
 impl Views {
     pub fn orders(&self, stream: StreamId) -> OrderView {
         OrderView { views: self.clone(), stream, staging: None }
+    }
+
+    /// The cursors of many views, in the same order. `None` where there is no view.
+    pub async fn cursors(&self, streams: &[StreamId]) -> Result<Vec<Option<Head>>> {
+        let (prefix, mut cursors) = (self.prefix(), Vec::with_capacity(streams.len()));
+        for chunk in streams.chunks(500) {
+            let mut reads = Pipeline::with_capacity(chunk.len());
+            for stream in chunk {
+                reads.cmd("HGET").arg(orders_key(&prefix, stream.0)).arg(CURSOR);
+            }
+            let stored: Vec<Option<Vec<u8>>> = self.link.call_each(&reads).await?;
+            cursors.extend(stored.iter().map(|bytes| bytes.as_deref().map(decode_cursor)));
+        }
+        Ok(cursors)
     }
 
     /// The streams that have a view, so that views of streams that are gone can be found.

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use futures_util::future::join_all;
 use parking_lot::RwLock;
 use seckill_domain::{OfferId, Order, OrderId, StreamId, Summary};
-use seckill_event_store::{Batcher, Error, Result, Store};
+use seckill_event_store::{Batcher, Error, Result, Store, next_tick};
 use tokio::sync::Mutex;
 
 use crate::{Goods, Lines, Stale, Views, Waiter, waiters::Waiters};
@@ -188,6 +188,6 @@ async fn watch_redis(store: Store, views: Views, trust: Weak<Trust>, waiters: Ar
         }
         metrics::gauge!("seckill_redis_in_use").set(u8::from(is_good));
         drop(trust);
-        tokio::time::sleep(Duration::from_millis(250)).await;
+        next_tick(Duration::from_millis(250)).await;
     }
 }

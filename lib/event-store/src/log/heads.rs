@@ -51,6 +51,20 @@ pub struct StreamHead {
     pub awaits_randomness: bool,
 }
 
+/// Where a stream ends, and since when.
+#[derive(Clone, Copy, Debug)]
+pub struct LastChange {
+    pub stream: StreamId,
+    pub head: Head,
+    pub at: Timestamp,
+}
+
+impl StreamHead {
+    pub fn last_change(&self) -> LastChange {
+        LastChange { stream: self.stream, head: self.head, at: self.updated_at }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     /// Streams that changed lately or have work due: few, so they can be read often.
@@ -70,13 +84,20 @@ pub struct Heads {
 }
 
 macro_rules! select_heads {
-    ($condition:literal) => {
+    ($condition:expr) => {
         concat!(
             "SELECT stream, offer_id, version, hash, due_at, relayed, notified, now(), indexed_to IS NOT NULL,
                     updated_at, rehearsal, awaits_randomness, reviewed
              FROM heads LEFT JOIN cursors USING (stream) WHERE ",
             $condition
         )
+    };
+}
+
+/// The condition for [`Scope::Retained`]. Its parameter is [`VIEW_RETENTION`] in seconds.
+macro_rules! is_retained {
+    () => {
+        "due_at IS NOT NULL OR updated_at > now() - make_interval(secs => $1)"
     };
 }
 
@@ -127,13 +148,24 @@ impl Log {
                     .bind(SCAN_INTERVAL.as_secs_f64())
             }
             Scope::Listed => sqlx::query(select_heads!("listed")),
-            Scope::Retained => sqlx::query(select_heads!(
-                "due_at IS NOT NULL OR updated_at > now() - make_interval(secs => $1)"
-            ))
-            .bind(VIEW_RETENTION.as_secs_f64()),
+            Scope::Retained => {
+                sqlx::query(select_heads!(is_retained!())).bind(VIEW_RETENTION.as_secs_f64())
+            }
             Scope::All => sqlx::query(select_heads!("true ORDER BY offer_id")),
         };
         self.read_heads(query).await
+    }
+
+    /// The streams of [`Scope::Retained`], in few columns, because there can be thousands.
+    pub async fn retained_changes(&self) -> Result<Vec<LastChange>> {
+        let sql =
+            concat!("SELECT stream, version, hash, updated_at FROM heads WHERE ", is_retained!());
+        let rows = self.db.fetch(sqlx::query(sql).bind(VIEW_RETENTION.as_secs_f64())).await?;
+        rows.iter()
+            .map(|row| {
+                Ok(LastChange { stream: row.stream(0)?, head: row.head(1)?, at: row.time(3)? })
+            })
+            .collect()
     }
 
     async fn read_heads(&self, query: Query<'_>) -> Result<Heads> {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub use append::{Append, Commit, CommitError, CreateOutcome};
 pub(crate) use cursors::{move_cursor, moving_cursor};
-pub use heads::{Heads, Reading, SCAN_INTERVAL, Scope, StreamHead};
+pub use heads::{Heads, LastChange, Reading, SCAN_INTERVAL, Scope, StreamHead};
 pub use lock::{Access, LockState, Locked, Transaction, Wanted};
 pub use read::{EventsAfter, Until};
 pub(crate) use read::{is_full_page, page_from};
