@@ -219,14 +219,15 @@ impl<S: HasGate> FromRequestParts<S> for Buyer {
 /// A buyer together with the verified token, whose claims an offer's audience may check.
 pub struct Applicant {
     pub buyer: BuyerId,
-    authorization: Option<HeaderValue>,
+    /// A copy, because the header would keep the connection's whole read buffer in memory while the
+    /// command waits.
+    token: Box<str>,
 }
 
 impl Applicant {
     /// Few offers ask for claims, so they are read from the verified token only when one does.
     pub fn claims(&self) -> Claims {
-        let token = self.authorization.as_ref().and_then(secret_in);
-        let decoded = token.and_then(|token| jsonwebtoken::dangerous::insecure_decode(token).ok());
+        let decoded = jsonwebtoken::dangerous::insecure_decode(&*self.token).ok();
         decoded.map_or_default(|token| token.claims)
     }
 }
@@ -236,7 +237,7 @@ impl<S: HasGate> FromRequestParts<S> for Applicant {
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
         let Buyer(buyer) = Buyer::from_request_parts(parts, state).await?;
-        Ok(Self { buyer, authorization: parts.headers.get(AUTHORIZATION).cloned() })
+        Ok(Self { buyer, token: bearer(&parts.headers)?.into() })
     }
 }
 
