@@ -144,7 +144,9 @@ impl<L: Log> Committer<L> {
             .unzip();
         let commits = Vec::from_iter(commits.into_iter().flatten());
         let answered = done.iter().map(|work| work.buyers.len()).sum();
-        self.last_batch.lock().note(&commits, answered, locked_at.elapsed());
+        self.change_queues(|queues| {
+            queues.last_batch.note(&commits, answered, locked_at.elapsed())
+        });
         (self.on_commit)(commits);
         let mut buyers = Vec::new();
         for work in done {

@@ -14,7 +14,7 @@ use tokio::{
 use crate::{
     EXPIRY_GRACE,
     job::{Answer, Caller, Job, Reply, Request},
-    last_batch::{LONGEST_REST, LastBatch},
+    last_batch::LONGEST_REST,
     log::Log,
     queues::Queues,
     turn::{Setback, Turn},
@@ -41,7 +41,6 @@ pub(crate) struct Committer<L> {
     pub callers: Handle,
     pub on_commit: Box<dyn Fn(Vec<Commit>) + Send + Sync>,
     pub loads: Semaphore,
-    pub last_batch: Mutex<LastBatch>,
     memory_budget: usize,
     /// A batch can be started, or has become full.
     ready: Notify,
@@ -60,7 +59,6 @@ impl<L: Log> Committer<L> {
             callers: Handle::current(),
             on_commit: Box::new(on_commit),
             loads: Semaphore::new(LOADS_AT_ONCE),
-            last_batch: Mutex::default(),
             memory_budget,
             ready: Notify::new(),
             stuck: Notify::new(),
@@ -96,8 +94,7 @@ impl<L: Log> Committer<L> {
     }
 
     pub fn expects_events(&self) -> bool {
-        let had_events = self.last_batch.lock().had_events;
-        had_events && self.queues.lock().has_work()
+        self.queues.lock().expects_events()
     }
 
     /// Wakes a task only for news, since waking one on another thread costs a system call.
@@ -146,8 +143,8 @@ impl<L: Log> Committer<L> {
     }
 
     async fn rest(&self) {
-        let Some(end) = self.last_batch.lock().rest_until.take() else { return };
-        let _ = timeout_at(end, self.until(&self.ready, Queues::is_batch_full)).await;
+        let Some(rest) = self.queues.lock().last_batch.rest else { return };
+        let _ = timeout_at(rest.until, self.until(&self.ready, Queues::is_batch_full)).await;
     }
 
     /// Requests that are already being handled join this batch rather than pay for the next.

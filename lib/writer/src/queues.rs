@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use crate::{
     job::{Job, Work},
+    last_batch::LastBatch,
     limit,
     turn::{OfferState, Turn},
 };
@@ -39,6 +40,7 @@ pub(crate) struct Queues {
     ready_jobs: usize,
     /// Offers whose lock someone else keeps. They are tried apart, and so hold up no others.
     stuck: VecDeque<StreamId>,
+    pub last_batch: LastBatch,
 }
 
 struct Queue {
@@ -72,9 +74,11 @@ impl Queues {
         !self.ready.is_empty()
     }
 
-    /// Whether any offer waits for a batch, is in one, or is being loaded for one.
-    pub fn has_work(&self) -> bool {
-        self.has_ready() || self.offers.values().any(|queue| queue.place != Place::Idle)
+    /// Whether the last batch had events, and some offer waits for a batch, is in one, or is being
+    /// loaded for one.
+    pub fn expects_events(&self) -> bool {
+        self.last_batch.had_events
+            && (self.has_ready() || self.offers.values().any(|queue| queue.place != Place::Idle))
     }
 
     pub fn has_stuck(&self) -> bool {
@@ -88,6 +92,7 @@ impl Queues {
     pub fn is_batch_full(&self) -> bool {
         self.ready.len() >= MAX_OFFERS_IN_BATCH
             || self.ready_jobs >= FULL_BATCH + FULL_FOR_AN_OFFER * self.ready.len()
+            || self.last_batch.rest.is_some_and(|rest| self.ready_jobs >= rest.enough_commands)
     }
 
     pub fn push(&mut self, stream: StreamId, job: Job) -> Result<(), Failure> {
@@ -136,6 +141,7 @@ impl Queues {
 
     /// In the order of their streams, so that two batches never wait for each other's locks.
     pub fn take_batch(&mut self) -> Vec<Turn> {
+        self.last_batch.rest = None;
         let (mut turns, mut room) = (Vec::new(), MAX_BUYERS_IN_BATCH);
         while turns.len() < MAX_OFFERS_IN_BATCH
             && room > 0

@@ -9,6 +9,7 @@ use super::{
     shop::{PAYMENT_WINDOW, Shop},
     simulate,
 };
+use crate::last_batch::Rest;
 
 fn sound_shop(seed: u64) -> Arc<Shop> {
     let shop = Shop::open(seed, None, false);
@@ -82,7 +83,7 @@ fn a_writer_rests_only_after_a_large_batch_on_an_offer_that_another_instance_wri
             let shop = sound_shop(seed);
             let (stream, buy) = (shop.streams[0], |visit| try_to_buy(&shop, 0, visit));
             let write_elsewhere = async |command| shop.on_offer(1, stream, command).await.unwrap();
-            let rest_until = || shop.writer(0).last_batch.lock().rest_until;
+            let rest_until = || shop.writer(0).queues.lock().last_batch.rest.map(|rest| rest.until);
             buy(0).await;
             tokio::join!(buy(1), buy(2));
             assert_eq!(rest_until(), None, "seed {seed}");
@@ -98,6 +99,25 @@ fn a_writer_rests_only_after_a_large_batch_on_an_offer_that_another_instance_wri
             assert!(Instant::now() >= end, "seed {seed}");
         });
     }
+}
+
+#[test]
+fn a_rest_ends_once_as_many_commands_wait_as_the_last_batch_answered() {
+    simulate(async {
+        let (shop, start) = (sound_shop(0), Instant::now());
+        let rest = Rest { until: start + Duration::from_secs(1), enough_commands: 2 };
+        shop.writer(0).queues.lock().last_batch.rest = Some(rest);
+        let second = async {
+            sleep(Duration::from_millis(300)).await;
+            try_to_buy(&shop, 0, 1).await
+        };
+        let first = async {
+            try_to_buy(&shop, 0, 0).await;
+            start.elapsed().as_millis()
+        };
+        let (millis, _) = tokio::join!(first, second);
+        assert!((300..400).contains(&millis), "{millis}");
+    });
 }
 
 #[test]
