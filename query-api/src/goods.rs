@@ -80,6 +80,10 @@ fn is_current(offer: &Summary, now: Timestamp) -> bool {
     !offer.has_ended(now) && offer.terms.starts_at <= now.plus_seconds(LOOK_AHEAD_SECONDS)
 }
 
+fn address_of(uri: &Uri) -> &str {
+    uri.path_and_query().map_or("", |address| address.as_str())
+}
+
 /// The server's clock, for countdowns
 #[utoipa::path(get, path = "/v1/time", tag = "Goods",
     responses((status = OK, description = "The time", body = Envelope<ServerTime>)))]
@@ -103,15 +107,23 @@ pub(crate) async fn list_offers(State(api): Api, uri: Uri) -> ApiResult {
         let _turn = take_turn(&api.public_scans).await?;
         query.page_from_postgres(&api, Summary::is_public, Offer::of).await
     };
-    api.rendered.answer(&uri, &goods, Instant::now(), render).await
+    api.rendered.answer(address_of(&uri), &goods, Instant::now(), render).await
 }
 
 /// Get one offer
 #[utoipa::path(get, path = "/v1/offers/{id}", tag = "Goods", params(("id" = schema::OfferId, Path)),
     responses((status = OK, description = "The offer", body = Envelope<Offer>)))]
 pub(crate) async fn get_offer(State(api): Api, Id(id): Id<OfferId>) -> ApiResult {
-    let offer = api.models.public_offer(&id).await?.ok_or(Refusal::NoSuchOffer)?;
-    Ok(Answer::ok(&Offer::of(&offer, now())).public())
+    let goods = api.models.goods().await?;
+    let Some(offer) = goods.get(&id).filter(|offer| offer.is_public()) else {
+        let offer = api.models.public_offer(&id).await?.ok_or(Refusal::NoSuchOffer)?;
+        return Ok(Answer::ok(&Offer::of(&offer, now())).public());
+    };
+    // The status is part of the address, so an offer is shown as live from the moment it opens.
+    let now = now();
+    let address = format!("{:?} {id}", offer.status(now));
+    let render = async { Ok(Offer::of(offer, now)) };
+    api.rendered.answer(&address, &goods, Instant::now(), render).await
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -135,7 +147,7 @@ pub(crate) async fn list_sales(
 ) -> ApiResult {
     let goods = api.models.goods().await?;
     let render = async { Ok(page_of_sales(&goods, &query, now())) };
-    api.rendered.answer(&uri, &goods, Instant::now(), render).await
+    api.rendered.answer(address_of(&uri), &goods, Instant::now(), render).await
 }
 
 fn page_of_sales(goods: &Goods, query: &SaleQuery, now: Timestamp) -> Page<Sale> {

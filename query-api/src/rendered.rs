@@ -1,11 +1,10 @@
-//! Keeps the JSON of public lists for a moment, because a crowd asks for the same few pages.
+//! Keeps the JSON of public offers and lists for a moment, because a crowd asks for the same few pages.
 
 use std::{
     sync::{Arc, Weak},
     time::{Duration, Instant},
 };
 
-use axum::http::Uri;
 use quick_cache::{Weighter, sync::Cache};
 use seckill_domain::Failure;
 use seckill_read_models::Goods;
@@ -25,7 +24,7 @@ pub(crate) fn to_json(value: &impl Serialize) -> ApiResult<Box<RawValue>> {
     Ok(to_raw_value(value).map_err(|error| Failure::Internal(error.to_string()))?)
 }
 
-/// Pages by their paths and query strings.
+/// Pages by their addresses: any text that tells a page from the others.
 pub(crate) struct Rendered(Cache<String, Arc<Page>, Bytes>);
 
 struct Page {
@@ -54,12 +53,11 @@ impl Rendered {
     /// Answers with the page that was kept for this address and these goods, or else awaits `render`.
     pub async fn answer<T: Serialize>(
         &self,
-        uri: &Uri,
+        address: &str,
         goods: &Arc<Goods>,
         asked_at: Instant,
         render: impl Future<Output = ApiResult<T>>,
     ) -> ApiResult {
-        let address = uri.path_and_query().map_or("", |address| address.as_str());
         let is_fresh = |page: &Arc<Page>| {
             page.made_from.as_ptr() == Arc::as_ptr(goods) && asked_at < page.fresh_until
         };
@@ -85,7 +83,7 @@ mod tests {
             rendered = true;
             Ok("x".repeat(1 << 20))
         };
-        cache.answer(&uri.parse().unwrap(), goods, at, render).await.unwrap();
+        cache.answer(uri, goods, at, render).await.unwrap();
         rendered
     }
 

@@ -66,6 +66,22 @@ async fn an_offer_is_created_approved_paused_edited_and_closed() {
 }
 
 #[tokio::test]
+async fn an_offer_that_is_read_all_the_time_is_live_from_the_moment_it_opens() {
+    let (_shop, app) = Shop::open();
+    let (anyone, starts_at) = (app.anyone(), at(2));
+    let opening: jiff::Timestamp = starts_at.parse().unwrap();
+    app.put_on_sale(with(offer("phone", 1), json!({ "starts_at": starts_at }))).await;
+    loop {
+        let has_opened = jiff::Timestamp::now() >= opening;
+        let status = anyone.get("/v1/offers/phone").await.ok()["status"].clone();
+        if has_opened {
+            return assert_eq!(status, "live");
+        }
+        assert!(status == "upcoming" || jiff::Timestamp::now() >= opening, "{status}");
+    }
+}
+
+#[tokio::test]
 async fn the_goods_list_is_filtered_paged_and_served_from_redis() {
     let (mut shop, app) = Shop::open();
     let day = 24 * 3600;
