@@ -18,6 +18,7 @@ use async_nats::{
     jetstream::{self, context::PublishAckFuture},
 };
 use futures_util::{StreamExt, future::try_join_all};
+use parking_lot::Mutex;
 use seckill_domain::{OfferId, StreamId};
 use seckill_event_store::{Commit, Head, Identity, Run};
 use tokio::{
@@ -32,6 +33,7 @@ use crate::{
     message,
     notice::Body,
     pacing::Pacer,
+    rounds::{Heard, Round},
     stream_name::ensure_stream,
 };
 
@@ -40,9 +42,6 @@ const DEADLINE: Duration = Duration::from_secs(2);
 /// because it wakes NATS and every process that listens.
 const COST_OF_ROUND: usize = 1;
 const COST_OF_MESSAGE: usize = 2;
-/// With this many busy offers, each run is short. The runs that other instances committed in
-/// between are then published again, so that all of an offer's runs chain into one message.
-const MANY_OFFERS: usize = 8;
 
 /// `<stream> <previous version> <previous hash> <last version> <last hash> <running database>`, so
 /// that a message that is not needed is never parsed.
@@ -59,6 +58,8 @@ pub(crate) struct JetStream {
     prefix: watch::Sender<Option<String>>,
     /// Tells this process's messages from others' when they come back.
     origin: String,
+    /// What other processes have published since the last round. `None` while there are no rounds.
+    heard: Mutex<Option<Heard>>,
     publishing_failed: Notify,
     /// NATS does not let this user manage streams, so the operator's stream is used as it is.
     is_restricted: Arc<AtomicBool>,
@@ -103,6 +104,7 @@ impl JetStream {
             identity,
             prefix,
             origin,
+            heard: Mutex::default(),
             publishing_failed,
             is_restricted,
         })
@@ -122,24 +124,28 @@ impl JetStream {
         let _ =
             timeout(DEADLINE, self.prefix.subscribe().wait_for(Option::is_some)).await.map(drop);
         let (in_flight, mut batches) = (Arc::new(Semaphore::new(64)), Vec::new());
-        while inbox.recv_many(&mut batches, usize::MAX).await > 0 {
+        loop {
+            if batches.is_empty() && inbox.is_empty() {
+                *self.heard.lock() = None;
+                let Some(batch) = inbox.recv().await else { return };
+                batches.push(batch);
+            }
+            batches.extend(std::iter::from_fn(|| inbox.try_recv().ok()));
             let slot = Arc::clone(&in_flight).acquire_owned().await;
-            let (jetstream, acks) =
-                (Arc::clone(&self), self.send_round(batches.drain(..).flatten().collect()).await);
-            let cost = COST_OF_ROUND + COST_OF_MESSAGE * acks.len();
+            let heard = self.heard.lock().replace(Heard::default()).unwrap_or_default();
+            let Round { now, later } = Round::plan(batches.drain(..).flatten().collect(), &heard);
+            let (jetstream, acks) = (Arc::clone(&self), self.send_round(&now).await);
+            let cost = COST_OF_ROUND + COST_OF_MESSAGE * (acks.len() + later.len());
             tokio::spawn(async move { (jetstream.confirm(acks).await, slot) });
+            batches = later;
             pacer.pause_for(cost).await;
         }
     }
 
-    async fn send_round(&self, mut commits: Vec<Arc<Commit>>) -> Vec<PublishAckFuture> {
-        commits.sort_by_key(|commit| commit.run.stream);
-        let offers =
-            Vec::from_iter(commits.chunk_by(|one, next| one.run.stream == next.run.stream));
-        let (joins_runs, mut acks) = (offers.len() >= MANY_OFFERS, Vec::new());
-        for commits in offers.into_iter().filter(|commits| commits.iter().any(|one| one.is_own)) {
-            let wanted = commits.iter().filter(|commit| commit.is_own || joins_runs);
-            let messages = message::pack(&commits[0].offer, wanted.map(|commit| &commit.run));
+    async fn send_round(&self, offers: &[Vec<Arc<Commit>>]) -> Vec<PublishAckFuture> {
+        let mut acks = Vec::new();
+        for commits in offers {
+            let messages = message::pack(&commits[0].offer, commits.iter().map(|one| &one.run));
             match self.send(messages, Some(&self.origin)).await {
                 Ok(sent) => acks.extend(sent),
                 Err(_) => break,
@@ -287,6 +293,12 @@ impl JetStream {
         }
         let is_echo =
             headers.get(ORIGIN_HEADER).is_some_and(|origin| origin.as_str() == self.origin);
+        if !is_echo && let Some(heard) = &mut *self.heard.lock() {
+            heard
+                .entry(stream)
+                .or_default()
+                .push(previous.version.saturating_add(1)..=head.version);
+        }
         let body = if is_echo { Body::Echo } else { Body::Stored(message.payload) };
         Some(Notice { stream, previous, head, body })
     }

@@ -14,6 +14,7 @@ mod notice;
 mod pacing;
 mod reader;
 mod relay;
+mod rounds;
 mod stream_name;
 
 use std::sync::Arc;
