@@ -119,11 +119,11 @@ pub(crate) async fn get_offer(State(api): Api, Id(id): Id<OfferId>) -> ApiResult
         let offer = api.models.public_offer(&id).await?.ok_or(Refusal::NoSuchOffer)?;
         return Ok(Answer::ok(&Offer::of(&offer, now())).public());
     };
-    // The status is part of the address, so an offer is shown as live from the moment it opens.
+    // The status is part of the cache key, so an offer is shown as live from the moment it opens.
     let now = now();
-    let address = format!("{:?} {id}", offer.status(now));
+    let key = format!("{:?} {id}", offer.status(now));
     let render = async { Ok(Offer::of(offer, now)) };
-    api.rendered.answer(&address, &goods, Instant::now(), render).await
+    api.rendered.answer(&key, &goods, Instant::now(), render).await
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -29,6 +29,7 @@ mod outages;
 mod overload;
 mod payments;
 mod providers;
+mod publishing;
 mod readiness;
 mod rotation;
 mod rush;

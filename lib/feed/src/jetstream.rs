@@ -46,7 +46,7 @@ const COST_OF_MESSAGE: usize = 2;
 /// `<stream> <previous version> <previous hash> <last version> <last hash> <running database>`, so
 /// that a message that is not needed is never parsed.
 const RUN_HEADER: &str = "Seckill-Run";
-/// The process that committed the events; only on their first publication.
+/// The process that published the events. The relay leaves it out.
 const ORIGIN_HEADER: &str = "Seckill-Origin";
 
 pub(crate) struct JetStream {
@@ -58,7 +58,8 @@ pub(crate) struct JetStream {
     prefix: watch::Sender<Option<String>>,
     /// Tells this process's messages from others' when they come back.
     origin: String,
-    /// What other processes have published since the last round. `None` while there are no rounds.
+    /// What other processes and the relay have published since the last round. `None` while there
+    /// are no rounds.
     heard: Mutex<Option<Heard>>,
     publishing_failed: Notify,
     /// NATS does not let this user manage streams, so the operator's stream is used as it is.

@@ -20,7 +20,7 @@ pub(crate) struct Round {
     /// The commits to publish now, one list for each offer.
     pub now: Vec<Vec<Arc<Commit>>>,
     /// Another instance has been publishing these offers' runs, this process's among them. It will
-    /// probably publish these too, so they wait one round.
+    /// probably publish these too, so they wait for the next round.
     pub later: Vec<Vec<Arc<Commit>>>,
 }
 
@@ -100,7 +100,7 @@ mod tests {
     fn with_many_offers_an_instance_leaves_an_offer_to_one_that_publishes_its_runs_too() {
         assert_eq!(plan(taking_turns(8), &[]), [vec![1, 2, 3, 4, 5, 6], vec![]]);
         assert_eq!(plan(taking_turns(8), &[1..=2, 3..=4]), [vec![], vec![5, 6]]);
-        assert_eq!(plan(taking_turns(8), &[1..=3, 4..=5]), [vec![], vec![]]);
+        assert_eq!(plan(taking_turns(8), &[1..=3, 4..=5]), [Vec::<u64>::new(), vec![]]);
         // The other instance has skipped version 1, so nothing is gained by waiting for it.
         assert_eq!(plan(taking_turns(8), &[2..=2, 3..=4]), [vec![1], vec![5, 6]]);
     }

@@ -89,6 +89,7 @@ impl Queues {
         self.ready_jobs
     }
 
+    /// Whether enough waits to start a batch at once. After a rest, that may be fewer commands.
     pub fn is_batch_full(&self) -> bool {
         self.ready.len() >= MAX_OFFERS_IN_BATCH
             || self.ready_jobs >= FULL_BATCH + FULL_FOR_AN_OFFER * self.ready.len()

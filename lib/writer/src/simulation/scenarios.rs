@@ -83,20 +83,21 @@ fn a_writer_rests_only_after_a_large_batch_on_an_offer_that_another_instance_wri
             let shop = sound_shop(seed);
             let (stream, buy) = (shop.streams[0], |visit| try_to_buy(&shop, 0, visit));
             let write_elsewhere = async |command| shop.on_offer(1, stream, command).await.unwrap();
-            let rest_until = || shop.writer(0).queues.lock().last_batch.rest.map(|rest| rest.until);
+            let rest = || shop.writer(0).queues.lock().last_batch.rest;
             buy(0).await;
             tokio::join!(buy(1), buy(2));
-            assert_eq!(rest_until(), None, "seed {seed}");
+            assert_eq!(rest(), None, "seed {seed}");
 
             write_elsewhere(Command::Pause).await;
             buy(3).await;
-            assert_eq!(rest_until(), None, "seed {seed}");
+            assert_eq!(rest(), None, "seed {seed}");
 
             write_elsewhere(Command::Resume).await;
             tokio::join!(buy(4), buy(5));
-            let end = rest_until().expect("the writer caught up, and answered two buyers");
+            let rest = rest().expect("the writer caught up, and answered two buyers");
+            assert_eq!(rest.enough_commands, 2, "seed {seed}");
             buy(6).await;
-            assert!(Instant::now() >= end, "seed {seed}");
+            assert!(Instant::now() >= rest.until, "seed {seed}");
         });
     }
 }
